@@ -1,0 +1,92 @@
+"""Reverse-mode automatic differentiation, one scalar at a time.
+
+>>> x = Value(2)
+>>> y = x * x + sin(x)
+>>> y.backward()
+>>> round(x.grad, 3)
+3.584
+
+The engine is three files. Read them in this order:
+
+1. `ops.py`       the table: each operation with its derivative
+2. `value.py`     a number that remembers its parents and local derivatives
+3. `backward.py`  the chain rule, applied from the result back to the inputs
+
+Then, as you need them:
+
+- `functions.py`    what is built from the table, such as `softmax`
+- `stepping/`       the backward pass one node at a time, explained, and the prompt
+- `pictures/`       graphs as SVG, and the page that plays them
+- `derivatives.py`  `grad`, `jacobian` and `hessian` of ordinary functions
+- `compiler/`       `jit`, which runs the same code faster
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, sum
+from autograd.ops import (
+    acos,
+    asin,
+    atan,
+    atan2,
+    cos,
+    cosh,
+    erf,
+    exp,
+    expm1,
+    gelu,
+    hypot,
+    log,
+    log1p,
+    log2,
+    log10,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sin,
+    sinh,
+    softplus,
+    sqrt,
+    tan,
+    tanh,
+    where,
+)
+from autograd.primitives import primitive
+from autograd.value import Value
+
+if TYPE_CHECKING:
+    from autograd.checking import check_grad
+    from autograd.compiler import NotCompiledWarning, jit
+    from autograd.derivatives import grad, hessian, jacobian, value_and_grad
+    from autograd.pictures import Picture, draw
+    from autograd.stepping import Backprop, Step, debug
+
+__all__ = [
+    "Backprop", "NotCompiledWarning", "Picture", "Step", "Value", "acos", "asin", "atan", "atan2",
+    "check_grad", "cos", "cosh", "debug", "dot", "draw", "erf", "exp", "expm1", "gelu", "grad",
+    "hessian", "hypot", "jacobian", "jit", "leaky_relu", "log", "log1p", "log2", "log10",
+    "logsumexp", "maximum", "mean", "minimum", "primitive", "relu", "sigmoid", "sin", "sinh",
+    "softmax", "softplus", "sqrt", "sum", "tan", "tanh", "value_and_grad", "where",
+]  # fmt: skip
+
+# These load on first use, so that the engine alone needs nothing but the standard library.
+_LAZY = {
+    "Backprop": "stepping", "Step": "stepping", "debug": "stepping",
+    "Picture": "pictures", "draw": "pictures",
+    "grad": "derivatives", "value_and_grad": "derivatives", "jacobian": "derivatives",
+    "hessian": "derivatives", "check_grad": "checking",
+    "jit": "compiler", "NotCompiledWarning": "compiler",
+}  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'autograd' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"autograd.{_LAZY[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

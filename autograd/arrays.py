@@ -1,0 +1,83 @@
+"""Operations on NumPy arrays, element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import ops
+from autograd.ops import Op
+
+Array = NDArray[Any]
+
+
+def _sigmoid(x: Array, out: Array) -> None:
+    # exp(min(x, 0)) / (1 + exp(−|x|)) cannot overflow, and needs no slow selection.
+    np.divide(np.exp(np.minimum(x, 0.0)), 1 + np.exp(-np.abs(x)), out)
+
+
+def _softplus(x: Array, out: Array) -> None:
+    np.add(np.maximum(x, 0.0), np.log1p(np.exp(-np.abs(x))), out)
+
+
+def _power(a: Array, b: Array, out: Array) -> None:
+    np.float_power(a, b, out)  # np.power takes x**0.5 for sqrt(x), which differs at −0 and −inf
+
+
+def _where(condition: Array, a: Array, b: Array, out: Array) -> None:
+    out[...] = np.where(condition, a, b)
+
+
+# Each is called as `function(*operands, out)`, on floats.
+UFUNCS: dict[Op, Callable[..., Any]] = {
+    ops.add: np.add,
+    ops.sub: np.subtract,
+    ops.mul: np.multiply,
+    ops.div: np.divide,
+    ops.mod: np.remainder,
+    ops.floordiv: np.floor_divide,
+    ops.power: _power,
+    ops.identity: np.positive,
+    ops.neg: np.negative,
+    ops.absolute: np.absolute,
+    ops.asin: np.arcsin,
+    ops.acos: np.arccos,
+    ops.atan: np.arctan,
+    ops.atan2: np.arctan2,
+    ops.sigmoid: _sigmoid,
+    ops.softplus: _softplus,
+    ops.relu: lambda x, out: np.maximum(x, 0.0, out=out),
+    ops.leaky_relu: lambda x, leak, out: _where(x > 0, x, leak * x, out),
+    ops.minimum: lambda a, b, out: _where((a <= b) | (a != a), a, b, out),
+    ops.maximum: lambda a, b, out: _where((a >= b) | (a != a), a, b, out),
+    ops.where: _where,
+}
+for _name in "sign exp expm1 log log1p log2 log10 sqrt sin cos tan hypot sinh cosh tanh".split():
+    UFUNCS[ops.TABLE[_name]] = getattr(np, _name)
+
+
+def ufunc_for(op: Op) -> Callable[..., Any]:
+    """NumPy's form of `op` or, where it has none, a loop over the operation itself."""
+
+    def loop(*arrays: Array) -> None:
+        *operands, out = np.broadcast_arrays(*arrays)
+        results = map(op, *(x.ravel().tolist() for x in operands))
+        arrays[-1][...] = np.fromiter(results, float, out.size).reshape(out.shape)
+
+    return UFUNCS.get(op, loop)
+
+
+def elementwise(op: Op, operands: Sequence[Any]) -> Array:
+    """An array of floats from plain numbers, and an array of objects where any is a `Value`."""
+    arrays = [np.asarray(x) for x in operands]
+    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    with np.errstate(all="ignore"):
+        if any(array.dtype == object for array in arrays):
+            results = [op(*elements) for elements in np.broadcast(*arrays)]
+            return np.fromiter(results, object, len(results)).reshape(shape)[()]
+        out = np.empty(shape)
+        ufunc_for(op)(*(array.astype(float, copy=False) for array in arrays), out)
+        return out

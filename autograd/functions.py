@@ -1,0 +1,105 @@
+"""Functions built from the table. Each takes plain numbers too, and then returns floats."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from autograd import ops
+from autograd.operands import as_number, choose, describe, is_numpy
+from autograd.value import data_of, wide_node
+
+
+def sum(xs: Iterable[Any], start: Any = 0) -> Any:
+    """The sum, as one node however many terms it has.
+
+    >>> from autograd import Value
+    >>> sum([Value(1), Value(2), 3]).data
+    6.0
+    """
+    terms = _listed(xs, "sum")
+    from_zero = terms and type(start) is int and start == 0
+    return wide_node(ops.total, tuple(terms) if from_zero else (*terms, start))
+
+
+def dot(xs: Iterable[Any], ys: Iterable[Any], bias: Any = 0) -> Any:
+    """x₁y₁ + … + xₙyₙ + bias, as one node.
+
+    >>> dot([1, 2], [3, 4], 0.5)
+    11.5
+    """
+    xs, ys = _listed(xs, "dot"), _listed(ys, "dot")
+    if len(xs) != len(ys):
+        raise ValueError(f"dot needs two lists of one length, not {len(xs)} and {len(ys)}.")
+    return wide_node(ops.dot, (*xs, *ys, bias))
+
+
+def mean(xs: Iterable[Any]) -> Any:
+    """The average.
+
+    >>> mean([1, 2, 6])
+    3.0
+    """
+    terms = _not_empty(xs, "mean")
+    return sum(terms) / len(terms)
+
+
+def logsumexp(xs: Iterable[Any]) -> Any:
+    """log Σ exp(x), without overflow.
+
+    >>> round(logsumexp([1000, 1000]), 3)
+    1000.693
+    """
+    shifted, shift = _shifted(xs, "logsumexp")
+    return ops.log(sum(map(ops.exp, shifted))) + shift
+
+
+def softmax(xs: Iterable[Any]) -> list[Any]:
+    """exp(x) / Σ exp(x) for each x, without overflow.
+
+    >>> softmax([1000, 1000])
+    [0.5, 0.5]
+    """
+    powers = [ops.exp(x) for x in _shifted(xs, "softmax")[0]]
+    total = sum(powers)
+    return [ops.div(power, total) for power in powers]
+
+
+def leaky_relu(x: Any, *, negative_slope: float = 0.01) -> Any:
+    """x where it is positive, and `negative_slope` times x elsewhere.
+
+    >>> leaky_relu(-2, negative_slope=0.1)
+    -0.2
+    """
+    return ops.leaky_relu(x, negative_slope)
+
+
+# It only ever sees `.data`, so it needs no derivative.
+largest = ops.WideOp("largest", lambda *v: math.nan if any(map(math.isnan, v)) else max(v))
+
+
+def _shifted(xs: Iterable[Any], name: str) -> tuple[list[Any], Any]:
+    """Subtract the largest, as a plain number: any constant cancels, in every derivative too."""
+    terms = _not_empty(xs, name)
+    for x in terms:
+        if as_number(x) is None:
+            raise TypeError(f"{name} needs a flat list of numbers, but it holds {describe(x)}.")
+    top = largest(*map(data_of, terms))
+    shift = choose(abs(top) < math.inf, top, 0.0)
+    return [ops.sub(x, shift) for x in terms], shift
+
+
+def _listed(xs: Any, name: str) -> list[Any]:
+    if type(xs) is list:
+        return xs
+    if isinstance(xs, str | dict) or not hasattr(xs, "__iter__"):
+        raise TypeError(f"{name} needs a list or other iterable of numbers, not {describe(xs)}.")
+    return list(xs.tolist() if is_numpy(xs) and xs.ndim == 1 else xs)
+
+
+def _not_empty(xs: Iterable[Any], name: str) -> list[Any]:
+    terms = _listed(xs, name)
+    if not terms:
+        raise ValueError(f"{name} needs at least one number, but got none.")
+    return terms

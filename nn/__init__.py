@@ -1,0 +1,58 @@
+"""Neural networks built from `autograd.Value`s.
+
+>>> model = MLP(2, [4, 1], seed=0)
+>>> optimizer = SGD(model.parameters(), lr=0.1)
+>>> for _ in range(50):
+...     loss = mse(model([1, 2]), 3)
+...     optimizer.zero_grad()
+...     loss.backward()
+...     optimizer.step()
+>>> round(model([1, 2]).data, 3)
+3.0
+
+Read `module.py`, `layers.py`, `losses.py` and `optimizers.py` first: they are all that the loop
+above needs. `explaining/` works a sample through the four formulas, `training.py` runs the loop
+fast, and `storage.py` keeps the result.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from nn.layers import MLP, Layer, Neuron
+from nn.losses import (
+    binary_cross_entropy,
+    binary_cross_entropy_with_logits,
+    cross_entropy,
+    half_squared_error,
+    hinge,
+    mse,
+)
+from nn.module import Module
+from nn.optimizers import SGD, Adam, Optimizer
+
+if TYPE_CHECKING:
+    from nn.explaining import Explanation, explain
+    from nn.storage import load, save
+    from nn.training import Diverged, History, fit, predict
+
+__all__ = [
+    "MLP", "SGD", "Adam", "Diverged", "Explanation", "History", "Layer", "Module", "Neuron",
+    "Optimizer", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy",
+    "explain", "fit", "half_squared_error", "hinge", "load", "mse", "predict", "save",
+]  # fmt: skip
+
+# These need NumPy, so they load on first use.
+_LAZY = {
+    "Explanation": "explaining", "explain": "explaining", "load": "storage", "save": "storage",
+    "Diverged": "training", "History": "training", "fit": "training", "predict": "training",
+}  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'nn' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"nn.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

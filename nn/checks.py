@@ -1,0 +1,55 @@
+"""Checks on arguments, with errors that name the argument and what it should be."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import random
+import reprlib
+from typing import Any
+
+from autograd import Value
+
+Seed = int | random.Random | None
+
+
+def as_list(items: Any, what: str) -> list[Any]:
+    """Any iterable as a list, and one number as a list of one."""
+    if type(items) is list:
+        return items
+    if hasattr(items, "tolist"):
+        items = items.tolist()
+    if isinstance(items, Value | numbers.Real):
+        return [items]
+    if isinstance(items, str | bytes | dict | set) or not hasattr(items, "__iter__"):
+        raise TypeError(f"{what} must be a number or a list, not {reprlib.repr(items)}.")
+    return list(items)
+
+
+def positive_int(n: Any, what: str) -> int:
+    if isinstance(n, bool) or not isinstance(n, numbers.Integral):
+        raise TypeError(f"{what} must be a whole number, not {reprlib.repr(n)}.")
+    if int(n) < 1:
+        raise ValueError(f"{what} must be at least 1, not {n}.")
+    return int(n)
+
+
+def in_range(x: Any, what: str, below: float = math.inf) -> float:
+    """A number from 0 up to, but not including, `below`."""
+    if not isinstance(x, numbers.Real):
+        raise TypeError(f"{what} must be a number, not {reprlib.repr(x)}.")
+    if not 0 <= float(x) < below:
+        limit = "finite" if below == math.inf else f"below {below:g}"
+        raise ValueError(f"{what} must be 0 or more, and {limit}, not {x}.")
+    return float(x)
+
+
+def random_source(seed: Seed) -> random.Random:
+    """With no seed, this draws from `random`, so `random.seed` makes a run repeatable too."""
+    if isinstance(seed, random.Random):
+        return seed
+    if seed is None:
+        return random.Random(random.getrandbits(64))
+    if not isinstance(seed, numbers.Integral):
+        raise TypeError(f"seed must be a whole number or None, not {reprlib.repr(seed)}.")
+    return random.Random(int(seed))

@@ -1,0 +1,72 @@
+"""The weights and biases of layers, to and from NumPy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nn.checks import as_list
+
+if TYPE_CHECKING:
+    from nn.layers import Layer
+
+Arrays = list[NDArray[np.float64]]
+
+
+def get_arrays(layers: Sequence[Layer]) -> tuple[Arrays, Arrays | None]:
+    """One matrix and one vector for each layer. A missing bias among others counts as 0."""
+    weights = [np.array([[w.data for w in n.w] for n in layer.neurons], float) for layer in layers]
+    if all(n.b is None for layer in layers for n in layer.neurons):
+        return weights, None
+    biases = [[0.0 if n.b is None else n.b.data for n in layer.neurons] for layer in layers]
+    return weights, [np.array(vector, float) for vector in biases]
+
+
+def set_arrays(layers: Sequence[Layer], weights: Arrays, biases: Arrays | None) -> None:
+    for k, layer in enumerate(layers):
+        for i, neuron in enumerate(layer.neurons):
+            for w, number in zip(neuron.w, weights[k][i].tolist(), strict=True):
+                w.data = number
+            if biases is not None and neuron.b is not None:
+                neuron.b.data = float(biases[k][i])
+
+
+def checked_arrays(
+    weights: Iterable[Any], biases: Iterable[Any] | None
+) -> tuple[Arrays, Arrays | None]:
+    """The user's numbers as arrays, once it is clear that their shapes make a network."""
+    matrices = _arrays(weights, "weights", 2)
+    if not matrices:
+        raise ValueError("weights is empty. Give one matrix for each layer.")
+    for k in range(1, len(matrices)):
+        if matrices[k].shape[1] != len(matrices[k - 1]):
+            raise ValueError(
+                f"weights[{k}] has {matrices[k].shape[1]} columns, but the layer before it has "
+                f"{len(matrices[k - 1])} neurons. Each matrix is outputs × inputs."
+            )
+    if biases is None:
+        return matrices, None
+    vectors = _arrays(biases, "biases", 1)
+    given, needed = [len(v) for v in vectors], [len(m) for m in matrices]
+    if given != needed:
+        raise ValueError(f"The biases have lengths {given}, but the layers have {needed} neurons.")
+    return matrices, vectors
+
+
+def _arrays(items: Iterable[Any], name: str, ndim: int) -> Arrays:
+    arrays = []
+    for k, item in enumerate(as_list(items, name)):
+        needed = f"{name}[{k}] must be a {'matrix' if ndim == 2 else 'vector'} of finite numbers"
+        try:
+            array = np.array(item, float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{needed}: {error}") from None
+        if array.ndim != ndim or not array.size:
+            raise ValueError(f"{needed}, one for each layer, but its shape is {array.shape}.")
+        if not np.isfinite(array).all():
+            raise ValueError(f"{needed}, but it holds {array[~np.isfinite(array)][0]}.")
+        arrays.append(array)
+    return arrays
