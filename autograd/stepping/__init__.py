@@ -1,0 +1,32 @@
+"""The backward pass one node at a time, explained as a textbook would.
+
+>>> from autograd import Value
+>>> x = Value(3, label="x")
+>>> Backprop(x**2).step()
+step 1 of 1   x feeds 1 path: chain rule ①
+  ∂E/∂x = ∂E/∂E · ∂E/∂x
+        =     1 ·     6  = 6
+  E = x²  so ∂E/∂x = 2·x = 6
+
+Read these in order:
+
+1. `backprop.py`   one sweep, and a place in it that moves forwards and back
+2. `steps.py`      a step and its terms, and how they are written out
+3. `formulas.py`   the table's rules, run on text to give formulas
+4. `paths.py`      a gradient as a sum over whole paths
+5. `prompt.py`     the debugger's commands
+
+The rest is notation: `names.py`, `notation.py`, `narrator.py`, `staleness.py` and `terminal.py`.
+"""
+
+from autograd.stepping.backprop import Backprop
+from autograd.stepping.formulas import forward_text, op_symbol, slope_texts
+from autograd.stepping.names import name_nodes
+from autograd.stepping.notation import checked_precision, format_number, pretty_name, printable
+from autograd.stepping.staleness import is_stale
+from autograd.stepping.steps import Step, Term
+
+__all__ = [
+    "Backprop", "Step", "Term", "checked_precision", "format_number", "forward_text",
+    "is_stale", "name_nodes", "op_symbol", "pretty_name", "printable", "slope_texts",
+]  # fmt: skip

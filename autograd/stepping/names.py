@@ -1,0 +1,74 @@
+"""A short name for every node, different from all the others. No label is ever written to."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+import reprlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from autograd.stepping.notation import pretty_name
+from autograd.value import Value
+
+
+def name_nodes(nodes: Iterable[Value]) -> dict[Value, str]:
+    """Name the nodes of a graph, given oldest first. The same code always gives the same names.
+
+    A label is kept, with #1, #2, … after it where it repeats. Without one, an input is x1, x2, …,
+    an inner node is v1, v2, …, and a graph's only result is E.
+
+    >>> from autograd.backward import topological_order
+    >>> root = Value(1, label="w") * Value(2) + Value(3, label="w")
+    >>> list(name_nodes(topological_order([root])).values())
+    ['w#1', 'x1', 'v1', 'w#2', 'E']
+    """
+    nodes = list(nodes)
+    labels = {node: str(node.label) for node in nodes if node.label not in (None, "")}
+    # Names must differ as they are shown too, where `x1` and `x_1` are both x₁.
+    shown = {label: pretty_name(label) for label in set(labels.values())}
+    uses = Counter(shown[label] for label in labels.values())
+    repeats = {text: _unused(f"{text}#", uses) for text, n in uses.items() if n > 1}
+    inputs, inner = _unused("x", uses), _unused("v", uses)
+
+    names = {}
+    for node in nodes:
+        if node not in labels:
+            names[node] = f"x{next(inputs)}" if node._op is None else f"v{next(inner)}"
+        elif shown[labels[node]] in repeats:
+            names[node] = f"{labels[node]}#{next(repeats[shown[labels[node]]])}"
+        else:
+            names[node] = labels[node]
+    if nodes and nodes[-1] not in labels and _has_one_result(nodes):
+        names[nodes[-1]] = next((name for name in "Efg" if name not in uses), names[nodes[-1]])
+    return names
+
+
+def _unused(stem: str, taken: Collection[str]) -> Iterator[int]:
+    """The numbers that can follow `stem` without making a name that the user has taken."""
+    return (k for k in itertools.count(1) if pretty_name(f"{stem}{k}") not in taken)
+
+
+def _has_one_result(nodes: list[Value]) -> bool:
+    used = {x for node in nodes for x in operands_of(node) if type(x) is not float}
+    return nodes[-1]._op is not None and used.issuperset(nodes[:-1])
+
+
+def operands_of(node: Value) -> Iterable[Value | float | None]:
+    """`node.operands`, several times quicker, at the price of a None in an empty slot."""
+    operands: Iterable[Value | float | None]
+    operands = node._b if type(node._a) is tuple else (node._a, node._b)
+    return operands
+
+
+def no_such_name(name: str, known: Collection[str]) -> str:
+    """What to tell someone who asked for a name that no node has."""
+    repeats = [other for other in known if other.startswith(f"{name}#")]
+    if repeats:
+        return f"{len(repeats)} nodes are labelled {name!r}. Pick one, as in {repeats[0]!r}."
+    # Comparing is slow, so in a large graph look only at names that begin alike.
+    alike = [other for other in known if len(known) < 2000 or other[:3] == name[:3]]
+    close = difflib.get_close_matches(name[:100], alike[:2000], n=1)
+    some = ", ".join(map(repr, itertools.islice(known, 8))) + ", …" * (len(known) > 8)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The names are {some}."
+    return f"No node is named {reprlib.repr(name)}. {hint}"

@@ -1,0 +1,64 @@
+"""The wording for one graph: what its nodes are called, and where each local derivative is from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from autograd.stepping.formulas import forward_text, slope_texts
+from autograd.stepping.names import name_nodes
+from autograd.stepping.notation import as_symbol, format_number, pretty_name, printable
+from autograd.stepping.staleness import is_stale
+from autograd.value import Value
+
+
+class Origin(NamedTuple):
+    """How a node was computed, and what the table says of its local derivatives."""
+
+    forward: str
+    formulas: list[str]  # one for each parent
+    reason: str  # the comparison that picked the slopes, if one did
+    stale: bool
+
+
+class Narrator:
+    """It works each thing out on first use, so that a large graph is quick to start on."""
+
+    def __init__(self, nodes: Sequence[Value], precision: int, indices: bool) -> None:
+        self.nodes, self.precision, self.indices = nodes, precision, indices
+        self._origins: dict[Value, Origin] = {}
+
+    @cached_property
+    def names(self) -> dict[Value, str]:
+        """The names as they are typed."""
+        return name_nodes(self.nodes)
+
+    @cached_property
+    def shown(self) -> dict[Value, str]:
+        """The names as they are shown."""
+        show = pretty_name if self.indices else printable
+        return {node: show(name) for node, name in self.names.items()}
+
+    def number(self, x: float) -> str:
+        return format_number(x, self.precision)
+
+    def factor(self, x: float) -> str:
+        """A number as it stands after a · or a +."""
+        return f"({self.number(x)})" if x < 0 else self.number(x)
+
+    def partial(self, of: Value, by: Value) -> str:
+        return f"∂{as_symbol(self.shown[of])}/∂{as_symbol(self.shown[by])}"
+
+    def gradient(self, node: Value) -> str:
+        return self.partial(self.nodes[-1], node)
+
+    def forward(self, node: Value) -> str:
+        return forward_text(node, self.shown, self.precision)
+
+    def origin(self, node: Value) -> Origin:
+        # Each of a wide node's operands asks for this, so it is worked out only once.
+        if node not in self._origins:
+            formulas, reason = slope_texts(node, self.shown, self.precision)
+            self._origins[node] = Origin(self.forward(node), formulas, reason, is_stale(node))
+        return self._origins[node]

@@ -1,0 +1,95 @@
+"""How numbers and names are written, and how they line up in columns."""
+
+from __future__ import annotations
+
+import numbers
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from autograd.operands import describe
+
+RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+LOWERED = str.maketrans("0123456789_", "₀₁₂₃₄₅₆₇₈₉,")
+_INDEXED = re.compile(r"([A-Za-zα-ω])(?:([0-9]+)?_)?([0-9]+(?:_[0-9]+)?)(#[0-9]+)?")
+
+
+def format_number(x: float, precision: int = 4) -> str:
+    """A number to `precision` significant digits. Whole digits are kept up to a billion.
+
+    >>> [format_number(x) for x in (3.0, -2 / 3, 2.1e-9, 123456.7)]
+    ['3', '−0.6667', '2.1e-09', '123457']
+    """
+    text = f"{x + 0.0:.{precision}g}"  # adding 0 turns −0 into 0
+    if "e+" in text and abs(x) < 1e9:
+        text = f"{x:.0f}"
+    return "−" + text[1:] if text[0] == "-" else text
+
+
+def checked_precision(precision: int) -> int:
+    """The number of significant digits, once it is known to be one that a float has.
+
+    >>> checked_precision(6)
+    6
+    """
+    if not isinstance(precision, numbers.Integral):
+        raise TypeError(f"precision must be a whole number of digits, not {describe(precision)}.")
+    if not 1 <= precision <= 17:
+        raise ValueError(f"precision must be from 1 to 17 digits, not {precision}.")
+    return int(precision)
+
+
+def pretty_name(name: str) -> str:
+    """A name with its indices set as in a textbook: the layer above, the neurons below.
+
+    >>> [pretty_name(name) for name in ("w2_1_11", "z3_1", "x1", "loss")]
+    ['w⁽²⁾₁,₁₁', 'z⁽³⁾₁', 'x₁', 'loss']
+    """
+    match = _INDEXED.fullmatch(name)
+    if match is None:
+        return printable(name)
+    letter, layer, indices, repeat = match.groups("")
+    above = f"⁽{layer.translate(RAISED)}⁾" if layer else ""
+    return f"{letter}{above}{indices.translate(LOWERED)}{repeat}"
+
+
+def printable(text: str) -> str:
+    r"""The text with its control characters replaced, so that it cannot command a terminal.
+
+    >>> printable("a\x1b[2J")
+    'a�[2J'
+    """
+    return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
+
+
+def as_symbol(name: str) -> str:
+    """A name as it stands in a formula. A label such as `x*w` needs brackets there."""
+    return name if re.fullmatch(r"[^\W\d][\w⁽⁾,.#'′\[\]]*", name) else f"({name})"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def shortened(items: Sequence[str], most: int) -> list[str]:
+    """The items, or the first and last few around an ellipsis."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[: most // 2], "…", *items[-((most - 1) // 2) :]]
+
+
+def columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+    """Rows of cells as lines. `alignment` has a `<` or a `>` for each column."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return [" ".join(map(_padded, row, widths, alignment)).rstrip() for row in rows]
+
+
+def width(text: str) -> int:
+    """The cells that a terminal gives the text: two for 权, and none for the hat of ŷ."""
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
+
+
+def _padded(cell: str, size: int, side: str) -> str:
+    padding = " " * (size - width(cell))
+    return cell + padding if side == "<" else padding + cell

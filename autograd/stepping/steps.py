@@ -1,0 +1,143 @@
+"""One use of the chain rule: its terms, and their explanation in symbols and then in numbers."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from autograd.operands import SKIP
+from autograd.stepping.narrator import Narrator
+from autograd.stepping.notation import columns, counted, width
+from autograd.value import Value
+
+MOST_PATHS = 6  # with more than this, only the largest are written out
+LINE_WIDTH = 80
+CHANGED = "Weights or inputs have changed since this graph was built"
+
+
+class Term(NamedTuple):
+    """One path out of a node x, into a node that uses it."""
+
+    consumer: Value
+    upstream: float  # ∂root/∂consumer
+    local: float  # ∂consumer/∂x
+    contribution: float  # their product, or 0 where the path is cut
+    cut: bool  # `relu`, `where`, `minimum` or `maximum` did not pick it, here or further on
+    place: int  # which of the consumer's parents x is
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """The settling of one node's gradient. Its repr is the explanation.
+
+    >>> from autograd import Backprop
+    >>> x = Value(3)
+    >>> step = Backprop(x * x).step()
+    >>> step.rule, [term.contribution for term in step.terms], step.grad
+    (2, [3.0, 3.0], 6.0)
+    """
+
+    node: Value
+    terms: tuple[Term, ...]
+    grad: float
+    number: int  # from 1
+    _narrator: Narrator
+
+    @property
+    def rule(self) -> int:
+        """Which chain rule applies: 1 for one path, and 2 for a sum over several."""
+        return 1 if len(self.terms) == 1 else 2
+
+    def __repr__(self) -> str:
+        say, terms = self._narrator, self.terms
+        heading = (
+            f"step {self.number} of {len(say.nodes) - 1}   {say.shown[self.node]} feeds "
+            f"{counted(len(terms), 'path')}: chain rule {'①②'[self.rule - 1]}"
+        )
+        if len(terms) > MOST_PATHS:
+            largest = heapq.nlargest(MOST_PATHS - 1, terms, lambda term: size(term.contribution))
+            terms = tuple(largest)
+        body = self._across(terms)
+        if len(terms) < len(self.terms) or (self.rule == 2 and width(max(body, key=width)) > 78):
+            body = self._down(terms)
+        return "\n  ".join([heading, *body, *self._origins(terms)])
+
+    def _symbols(self, term: Term) -> list[str]:
+        say = self._narrator
+        return [say.gradient(term.consumer), "·", say.partial(term.consumer, self.node)]
+
+    def _numbers(self, term: Term) -> list[str]:
+        if term.cut and not math.isfinite(term.upstream * term.local):
+            return ["", "", "0"]  # the sweep never multiplies these, and inf · 0 is not 0
+        return [self._narrator.factor(term.upstream), "·", self._narrator.factor(term.local)]
+
+    def _across(self, terms: Sequence[Term]) -> list[str]:
+        """The whole sum on one line, with each number under its symbol."""
+        say = self._narrator
+        rows = [[say.gradient(self.node)], [""], [""]]
+        for k, term in enumerate(terms):
+            sign = "+" if k else "="
+            rows[0] += [sign, *self._symbols(term)]
+            rows[1] += [sign, *self._numbers(term)]
+            rows[2] += [sign, "", "", say.factor(term.contribution)]
+        if len(terms) == 1 or all(term.upstream == 1 for term in terms):
+            rows.pop()  # the products would only repeat a number that is there already
+        lines = columns(rows, ">" * len(rows[0]))
+        lines[-1] += f"  = {say.number(self.grad)}"
+        return lines
+
+    def _down(self, terms: Sequence[Term]) -> list[str]:
+        """A line for each path, and the total underneath."""
+        say = self._narrator
+        rows = []
+        for term in terms:
+            symbols, share = " ".join(self._symbols(term)), say.number(term.contribution)
+            rows.append(["", "+", symbols, " ", *self._numbers(term), "=", share])
+        rows[0][:2] = say.gradient(self.node), "="
+        if left_out := len(self.terms) - len(terms):
+            shown = set(map(id, terms))
+            rest = sum(term.contribution for term in self.terms if id(term) not in shown)
+            others = f"{left_out:,} more, none larger"
+            rows.append(["", "+", others, *[""] * 5, say.number(rest)])
+        rows.append(["", "=", "in total", *[""] * 5, say.number(self.grad)])
+        return columns(rows, "<<<<>>>>>")
+
+    def _origins(self, terms: Sequence[Term]) -> list[str]:
+        """Where each local derivative came from."""
+        say = self._narrator
+        uses = Counter(term.consumer for term in self.terms)
+        rows = [
+            [say.origin(term.consumer).forward, " so " + self._slope(term, uses[term.consumer] > 1)]
+            for term in terms
+        ]
+        lines = columns(rows, "<<")
+        if any(width(line) > LINE_WIDTH for line in lines):
+            lines = [line for forward, slope in rows for line in (forward, f" {slope}")]
+        if any(say.origin(term.consumer).stale for term in terms):
+            lines.append(f"{CHANGED}; these are the slopes from then.")
+        return lines
+
+    def _slope(self, term: Term, used_twice: bool) -> str:
+        say = self._narrator
+        origin, name = say.origin(term.consumer), say.shown[self.node]
+        symbol, number = say.partial(term.consumer, self.node), say.number(term.local)
+        if origin.stale:
+            return f"{symbol} was {number}"
+        text = " = ".join(filter(None, [symbol, origin.formulas[term.place], number]))
+        if used_twice:
+            uses = [other.place for other in self.terms if other.consumer is term.consumer]
+            text += f" through {name} number {uses.index(term.place) + 1}"
+        if origin.reason:
+            text += f", as {origin.reason}"
+        if term.local is SKIP:
+            return f"{text} (not picked: nothing flows back)"
+        return f"{text} (but nothing reaches {say.shown[term.consumer]})" if term.cut else text
+
+
+def size(x: float) -> float:
+    """How much a number matters in a sum. A NaN matters most."""
+    return abs(x) if x == x else math.inf

@@ -1,0 +1,104 @@
+"""The models and samples that `explain` takes, and what it says about those that it does not."""
+
+from __future__ import annotations
+
+import numbers
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from autograd import Value
+from nn.checks import as_list
+from nn.layers import MLP, Layer, Neuron
+
+Layers = dict[int, list[Neuron]]  # by layer number, from 2
+
+# Every sample keeps its whole graph, at some 60 bytes a weight.
+MOST_SAMPLES = 10_000
+MOST_PRODUCTS = 5_000_000  # samples × weights
+
+
+def layers_of(model: Any) -> Layers:
+    if isinstance(model, Neuron):
+        return {2: [model]}
+    layers = [model] if isinstance(model, Layer) else getattr(model, "layers", None)
+    if not (layers and isinstance(layers, list | tuple) and _all_are(layers, Layer)):
+        raise TypeError(
+            "explain needs an MLP, a Layer, a Neuron, or a Module whose .layers is a list of "
+            f"Layers, not {reprlib.repr(model)}. For any other model, use autograd.Backprop(loss)."
+        )
+    return {l: layer.neurons for l, layer in enumerate(layers, 2)}
+
+
+def samples_of(x: Any, y: Any, layers: Layers) -> tuple[list[tuple[list[float], Any]], bool]:
+    """Each input with its target, and whether they came as a list of samples."""
+    n_in, rows = len(layers[2][0].w), _listed(x, "x")
+    if not rows:
+        raise ValueError(f"x is empty. Give the {n_in} inputs of a sample, or a list of samples.")
+    if _all_are(rows, Value | numbers.Real) and (n_in > 1 or len(rows) == 1):
+        _check_size(1, layers)
+        return [(_inputs(rows, n_in, "x"), _target(y))], False
+    _check_size(len(rows), layers)
+    inputs = [_inputs(row, n_in, f"x[{k}]") for k, row in enumerate(rows)]
+    targets = _listed(y, "y")
+    if len(targets) != len(rows):
+        raise ValueError(
+            f"x has {len(rows)} samples, but y has {len(targets)}. Give one target for each sample."
+        )
+    return list(zip(inputs, map(_target, targets), strict=True)), True
+
+
+def check_same_output(model: Any, x: list[float], outputs: list[Value]) -> Any:
+    """The outputs, in the form in which the model returns them, if they are what it returns."""
+    if type(model) in (MLP, Neuron, Layer):
+        bare = len(outputs) == 1 and type(model) is not Layer
+    else:
+        own = model(x)
+        bare = isinstance(own, Value)
+        these, those = _plain(as_list(own, "The model's output")), _plain(outputs)
+        if not np.array_equal(these, those, equal_nan=True):
+            raise ValueError(
+                f"{type(model).__name__} does more than run its layers one after another, so the "
+                "four formulas do not describe it. Use autograd.Backprop(loss) instead."
+            )
+    return outputs[0] if bare else list(outputs)
+
+
+def _check_size(n_samples: int, layers: Layers) -> None:
+    weights = sum(len(neuron.w) for neurons in layers.values() for neuron in neurons)
+    most = min(MOST_SAMPLES, MOST_PRODUCTS // weights)
+    if n_samples > max(1, most):
+        raise ValueError(
+            f"explain keeps each sample's whole graph, so for this model it takes at most "
+            f"{max(1, most):,} samples, not {n_samples:,}. Pass a few, as in X[:10] and y[:10]."
+        )
+
+
+def _inputs(row: Any, n_in: int, what: str) -> list[float]:
+    row = _listed(row, what)
+    if not _all_are(row, Value | numbers.Real):
+        raise TypeError(f"{what} must hold only numbers, but it is {reprlib.repr(row)}.")
+    if len(row) != n_in:
+        raise ValueError(f"The model takes {n_in} inputs, but {what} has {len(row)}.")
+    return _plain(row)
+
+
+def _target(y: Any) -> Any:
+    """Arrays and generators become lists, so that a loss can read them more than once."""
+    if hasattr(y, "tolist"):
+        return y.tolist()
+    return list(y) if hasattr(y, "__next__") or isinstance(y, list) else y
+
+
+def _listed(items: Any, what: str) -> list[Any]:
+    # Iterating over a data frame would give the names of its columns.
+    return as_list(items.to_numpy() if hasattr(items, "to_numpy") else items, what)
+
+
+def _plain(items: list[Any]) -> list[float]:
+    return [float(x.data if isinstance(x, Value) else x) for x in items]
+
+
+def _all_are(items: Any, kind: Any) -> bool:
+    return all(isinstance(item, kind) for item in items)

@@ -1,0 +1,67 @@
+"""`Explanation`: the vectors and matrices of one backward pass, by layer number."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+
+Array = NDArray[np.float64]
+ByLayer = dict[int, Array]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Explanation:
+    """What `explain` returns. Print it, or leave it as the last line of a notebook's cell.
+
+    The input is layer 1, so `a` and `da` run from 1 to `L`, and the other arrays from 2 to `L`.
+    With several samples, `dW` and `db` belong to the whole loss, while `z`, `a`, `da`, `fprime`
+    and `delta` have a row for each sample, and belong to that sample's own cost.
+
+    >>> import nn
+    >>> explanation = nn.explain(nn.MLP(3, [4, 2]), [1, 2, 3], [0, 1])
+    >>> explanation.L, explanation.delta[2].shape, explanation.dW[2].shape
+    (3, (4,), (4, 3))
+    """
+
+    loss: Value  # the root of the scalar graph
+    loss_name: str
+    y: Any  # the target, or a list of them
+    activations: dict[int, str]
+    fprime_formulas: dict[int, str]  # in z and a, where one formula serves the whole layer
+    W: ByLayer
+    b: ByLayer  # without the layers that have no biases, as is `db`
+    z: ByLayer
+    a: ByLayer
+    da: ByLayer  # ∂E/∂a
+    fprime: ByLayer
+    delta: ByLayer  # ∂E/∂z
+    dW: ByLayer
+    db: ByLayer
+    precision: int = 4
+    reduction: str | None = None  # None for a single sample
+    lr: float | None = None  # with it come the parameters and the loss after one step
+    new_W: ByLayer = field(default_factory=dict)
+    new_b: ByLayer = field(default_factory=dict)
+    new_loss: float | None = None
+    _samples: list[Explanation] = field(default_factory=list)
+
+    @property
+    def L(self) -> int:
+        """The number of the output layer."""
+        return len(self.a)
+
+    @property
+    def samples(self) -> list[Explanation]:
+        """An explanation for each sample. That of a single sample lists itself."""
+        return self._samples or [self]
+
+    def draw(self, **options: Any) -> Any:
+        """The network in columns, with a and δ at each neuron."""
+        from nn.pictures import draw_network
+
+        return draw_network(self, **options)
