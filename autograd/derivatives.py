@@ -1,0 +1,270 @@
+"""Derivatives of ordinary Python functions, to any order.
+
+Each wraps the arguments in fresh `Value`s, calls the function, and sweeps the graph that it made.
+Nodes are numbered as they are made, so "made during this call" is a comparison of numbers, and
+that is what keeps the variables of nested derivatives apart.
+
+When the result also depends on older `Value`s, someone may want the derivative of our answer. The
+sweep then takes its local derivatives as `Value`s, from the same table, and so builds a graph too.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import itertools
+import math
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from autograd import ops
+from autograd.backward import Edges, sweep, topological_order
+from autograd.nonfinite import warn_unless_finite
+from autograd.operands import describe
+from autograd.trees import Numbers, Structure, shaped
+from autograd.value import Value, data_of, next_number
+
+Function = Callable[..., Any]
+Argnums = int | Sequence[int]
+
+
+def grad(f: Function, argnums: Argnums = 0) -> Function:
+    """The gradient of `f`, which returns one number, in the structure of its argument.
+
+    >>> grad(lambda p: p["a"] * p["b"] ** 2)({"a": 2.0, "b": 3.0})
+    {'a': 9.0, 'b': 12.0}
+    >>> grad(grad(lambda x: x**4))(2.0)
+    48.0
+    """
+    return _transform("grad", f, argnums, lambda call: call.value_and_grad()[1])
+
+
+def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
+    """`f` and its gradient, from one call of `f`.
+
+    >>> value_and_grad(lambda x, y: x * y, argnums=(0, 1))(2.0, 3.0)
+    (6.0, (3.0, 2.0))
+    """
+    return _transform("value_and_grad", f, argnums, Call.value_and_grad)
+
+
+def jacobian(f: Function, argnums: Argnums = 0) -> Function:
+    """The gradient of each of `f`'s results. For arrays, entry [i, j] is ∂fᵢ/∂xⱼ.
+
+    >>> jacobian(lambda p: [p[0] * p[1], p[0]])([2.0, 3.0])
+    [[3.0, 2.0], [1.0, 0.0]]
+    """
+    return _transform("jacobian", f, argnums, Call.jacobian)
+
+
+def hessian(f: Function, argnums: Argnums = 0) -> Function:
+    """The second derivatives of `f`.
+
+    >>> hessian(lambda p: p[0] ** 2 * p[1])([3.0, 5.0])
+    [[10.0, 6.0], [6.0, 0.0]]
+    """
+    return jacobian(jacobian(f, argnums), argnums)
+
+
+def _transform(name: str, f: Function, argnums: Argnums, finish: Function) -> Function:
+    if not callable(f):
+        raise TypeError(f"{name} takes a function, as in {name}(f)(x), not {describe(f)}.")
+
+    @functools.wraps(f, updated=())
+    def derivative(*args: Any, **kwargs: Any) -> Any:
+        return finish(Call(f, argnums, args, kwargs))
+
+    return derivative
+
+
+class Arguments:
+    """The arguments that `argnums` picks, as numbers that others can stand in for."""
+
+    def __init__(self, argnums: Argnums, args: Sequence[Any]) -> None:
+        self.args = args
+        self.several = isinstance(argnums, list | tuple)
+        picks = argnums if isinstance(argnums, list | tuple) else [argnums]
+        self.picks = [self._position(k) for k in picks]
+        if len(set(self.picks)) != len(self.picks) or not self.picks:
+            raise ValueError(f"argnums must name each argument once, not {argnums}.")
+        picked = tuple(args[k] for k in self.picks)
+        if self.several:
+            self.numbers = Numbers(dict(zip(self.picks, picked, strict=True)), "args")
+        else:
+            self.numbers = Numbers(picked[0], f"args[{self.picks[0]}]")
+        for argument in picked:
+            if argument is None or isinstance(argument, str):
+                raise TypeError(f"There is no derivative in {describe(argument)}. Pass numbers.")
+        _refuse_derived_attributes(self.numbers.structure)
+
+    def _position(self, k: Any) -> int:
+        if not isinstance(k, numbers.Integral):
+            raise TypeError(f"argnums must be an int or a tuple of ints, not {describe(k)}.")
+        if not -len(self.args) <= int(k) < len(self.args):
+            raise TypeError(
+                f"The derivative is in argument {k}, but the call has {len(self.args)} positional "
+                "arguments. Pass that one by position, or change argnums."
+            )
+        return int(k) % len(self.args)
+
+    def replaced(self, flat: Sequence[Any]) -> list[Any]:
+        """All the arguments, with `flat` in place of the picked numbers."""
+        tree = self.numbers.rebuild(flat, keep_text=True)
+        new = tree if self.several else {self.picks[0]: tree}
+        return [new.get(k, argument) for k, argument in enumerate(self.args)]
+
+    def answer(self, tree: Any) -> Any:
+        return tuple(tree.values()) if self.several else tree
+
+
+def _refuse_derived_attributes(structure: Structure) -> None:
+    """An attribute that `__post_init__` worked out from the fields would hide their effect."""
+    if structure.keys and dataclasses.is_dataclass(structure.kind):
+        given = {field.name for field in dataclasses.fields(structure.kind) if field.init}
+        for name in structure.keys:
+            if name not in given:
+                raise TypeError(
+                    f"The attribute {name!r} is not an argument of its dataclass, so no gradient "
+                    "could flow from it to the fields. Make it a property."
+                )
+    for child in structure.children:
+        if child.children:
+            _refuse_derived_attributes(child)
+
+
+class Call:
+    """One call of a function on fresh variables."""
+
+    def __init__(
+        self, f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> None:
+        self.arguments = Arguments(argnums, args)
+        given = self.arguments.numbers.flat
+        inputs = [ops.identity(x) if isinstance(x, Value) else Value(x) for x in given]
+        since = next_number()
+        try:
+            result = f(*self.arguments.replaced(inputs), **kwargs)
+        except TypeError as error:
+            if "ufunc" in str(error):
+                error.add_note(
+                    "NumPy cannot do this on an array of Values, or of Values and floats. "
+                    "autograd's own functions, such as autograd.exp, take such arrays."
+                )
+            raise
+        if result is None or isinstance(result, str):
+            raise TypeError(f"The function must return numbers, but returned {describe(result)}.")
+        self.result = Numbers(result, "The result")
+        self.graph = Graph(self.result.flat, inputs, since)
+
+    def value_and_grad(self) -> tuple[Any, Any]:
+        if len(self.result.flat) != 1:
+            raise TypeError(
+                f"grad needs a function that returns one number, but this returned "
+                f"{len(self.result.flat)}. Add them up, or use jacobian."
+            )
+        (output,) = self.result.flat
+        gradient = self.arguments.numbers.rebuild(self.graph.row(output))
+        return self.graph.handed_out(output), self.arguments.answer(gradient)
+
+    def jacobian(self) -> Any:
+        rows, arguments = self.graph.rows(), self.arguments
+
+        def block(own_rows: list[list[Any]], shape: tuple[int, ...] | None) -> Any:
+            if shape is None:
+                return arguments.answer(arguments.numbers.rebuild(own_rows[0]))
+            leaves = (
+                place
+                and shaped([x for r in own_rows for x in r[place[0]]], shape + (place[1] or ()))
+                for place in arguments.numbers.places
+            )
+            return arguments.answer(arguments.numbers.structure.fill(leaves))
+
+        blocks = (place and block(rows[place[0]], place[1]) for place in self.result.places)
+        return self.result.structure.fill(blocks)
+
+
+class Graph:
+    """The nodes made since `since` that lie behind `outputs`."""
+
+    def __init__(self, outputs: Sequence[Any], inputs: Sequence[Value], since: int) -> None:
+        self.outputs, self.inputs, self.since = outputs, inputs, since
+        self.warned = False
+        older, self.order = self._behind([y for y in outputs if isinstance(y, Value)])
+        self.varying = set(inputs)
+        self.nested = not self.varying.issuperset(older) or any(x._op for x in inputs)
+        if self.nested:
+            for node in self.order:
+                if not self.varying.isdisjoint(node.parents):
+                    self.varying.add(node)
+
+    def _behind(self, roots: list[Value]) -> tuple[list[Value], list[Value]]:
+        order = topological_order(roots, self.since)
+        older = list(itertools.takewhile(lambda node: node._number < self.since, order))
+        return older, order[len(older) :]
+
+    def handed_out(self, x: Any) -> Any:
+        """Plain numbers, unless the answer may itself be differentiated."""
+        if self.nested:
+            return x if isinstance(x, Value) else Value(x)
+        return data_of(x)
+
+    def row(self, output: Any) -> list[Any]:
+        """The derivative of one output in every input."""
+        found = self._gradient(output, check=True)
+        return [self.handed_out(x) for x in found] if self.nested else found
+
+    def rows(self) -> list[list[Any]]:
+        """A sweep for each output or, where there are fewer of them, for each input."""
+        if len(self.outputs) <= len(self.inputs) + 1 or not self.inputs:
+            return [self.row(output) for output in self.outputs]
+        # The gradient of Σ uᵢ·yᵢ is linear in u, and its own gradient in u is a column.
+        seeds = [Value(1.0) for _ in self.outputs]
+        since = next_number()
+        weights: dict[Value, Any] = {}
+        for output, seed in zip(self.outputs, seeds, strict=True):
+            if isinstance(output, Value):
+                weights[output] = weights[output] + seed if output in weights else seed
+        linear = Graph(self._in_inputs(self._sweep(self.order, weights)), seeds, since)
+        columns = [linear._gradient(output, check=False) for output in linear.outputs]
+        rows = [[self.handed_out(x) for x in row] for row in zip(*columns, strict=True)]
+        for output, row in zip(self.outputs, rows, strict=True):
+            if not self.warned and _troubled(data_of(output), row):
+                self._gradient(output, check=True)
+        return rows
+
+    def _gradient(self, output: Any, *, check: bool) -> list[Any]:
+        if not isinstance(output, Value):
+            return [0.0] * len(self.inputs)
+        order = self.order if len(self.outputs) == 1 else self._behind([output])[1]
+        grads = self._sweep(order, {output: 1.0})
+        found = self._in_inputs(grads)
+        if check and not self.warned:
+            wanted = [] if self.nested else found
+            self.warned = warn_unless_finite(output, [*self.inputs, *order], grads, wanted)
+        return found
+
+    def _sweep(self, order: list[Value], seeds: dict[Value, Any]) -> dict[Value, Any]:
+        return sweep(order, seeds, self._edges_as_values if self.nested else None)
+
+    def _in_inputs(self, grads: dict[Value, Any]) -> list[Any]:
+        # Under `jit`, a gradient that only flows on some calls comes inside a gate.
+        found = [grads.get(x, 0.0) for x in self.inputs]
+        return [g if type(g) is float else getattr(g, "ungated", g) for g in found]
+
+    def _edges_as_values(self, node: Value) -> Edges:
+        op, operands = node._op, node.operands
+        assert op is not None
+        places = [
+            (k, x) for k, x in enumerate(operands) if isinstance(x, Value) and x in self.varying
+        ]
+        if isinstance(op, ops.WideOp):
+            slopes = op.slopes(operands, node)
+            return [(x, slopes[k]) for k, x in places]
+        return [(x, op.partials[k](*operands, node)) for k, x in places]
+
+
+def _troubled(result: Any, row: list[Any]) -> bool:
+    if type(result) is not float:
+        return False
+    return not math.isfinite(result) or any(type(x) is float and x != x for x in row)
