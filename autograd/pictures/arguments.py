@@ -1,0 +1,97 @@
+"""Checking what `draw` is given."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from autograd.operands import describe, is_numpy
+from autograd.value import Value
+
+DIRECTIONS = ("LR", "TB", "RL", "BT")
+DEEPEST_NESTING = 32
+
+
+def values_in(what: object) -> list[Value]:
+    """The `Value`s in a list, array or dict, nested or not, each once.
+
+    >>> x = Value(1)
+    >>> len(values_in([x, [x, x + 1]]))
+    2
+    """
+    needs = "draw needs a Value, several Values or a Backprop"
+    found = list(dict.fromkeys(_flattened(what, needs)))
+    if not found:
+        raise ValueError(f"{needs}, but {describe(what)} is empty.")
+    return found
+
+
+def parameters_in(parameters: Any) -> set[Value] | None:
+    """The parameters of a model, or the `Value`s given.
+
+    >>> len(parameters_in([Value(1), Value(1)]))
+    2
+    """
+    if parameters is None:
+        return None
+    if callable(getattr(parameters, "parameters", None)):
+        parameters = parameters.parameters()
+    return set(_flattened(parameters, "parameters must be a model or its Values"))
+
+
+def checked_direction(direction: object) -> str:
+    """One of Graphviz's four directions, in capitals.
+
+    >>> checked_direction("tb")
+    'TB'
+    """
+    if not isinstance(direction, str) or direction.upper() not in DIRECTIONS:
+        raise ValueError(
+            'direction must be "LR" (left to right), "TB" (top to bottom), "RL" or "BT", '
+            f"not {describe(direction)}."
+        )
+    return direction.upper()
+
+
+def checked_count(count: object, name: str, least: int, most: int | None = None) -> int:
+    """A whole number within its limits.
+
+    >>> checked_count(3, "depth", 0)
+    3
+    """
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {describe(count)}.")
+    if int(count) < least or (most is not None and int(count) > most):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise ValueError(f"{name} must be {allowed}, not {count}.")
+    return int(count)
+
+
+def _flattened(what: Any, needs: str, nesting: int = 0) -> Iterator[Value]:
+    if is_numpy(what):
+        what = what.tolist()
+    if isinstance(what, Value):
+        yield what
+    elif isinstance(what, str | bytes) or not isinstance(what, Iterable):
+        raise TypeError(f"{needs}, not {describe(what)}. {_hint(what)}")
+    elif nesting > DEEPEST_NESTING:
+        raise ValueError(f"{needs}, in lists nested at most {DEEPEST_NESTING} deep.")
+    else:
+        items = what.values() if isinstance(what, Mapping) else what
+        if isinstance(what, set | frozenset):  # whose order changes from run to run
+            items = sorted(what, key=lambda item: getattr(item, "_number", 0))
+        for item in items:
+            yield from _flattened(item, needs, nesting + 1)
+
+
+def _hint(what: object) -> str:
+    if hasattr(what, "draw"):
+        return "Call its own .draw() instead."
+    if hasattr(what, "parameters"):
+        return "For a network, use nn.explain(model, x, y).draw(), or draw its loss."
+    if callable(what):
+        return "Call it on Values first, and pass the result."
+    if what is None:
+        return "backward() returns None, so call it on a line of its own."
+    return "Compute it from inputs made with Value(...)."

@@ -1,0 +1,89 @@
+"""What stands under a circuit: the step, the key, and what a reader should be warned of."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from autograd.operands import SKIP
+from autograd.pictures.circuit import BOXES, Circuit
+from autograd.pictures.markup import MONO, Colour, cell, shorten, table, text
+from autograd.pictures.roles import Role
+from autograd.stepping import is_stale
+from autograd.stepping.notation import counted
+from autograd.stepping.steps import CHANGED
+from autograd.value import Value
+
+LINE_LENGTH = 100
+# Checking every node of a huge graph would take seconds. An optimiser's step changes all the
+# weights, so it shows in the first operations, as well as in any that are drawn.
+MOST_CHECKED = 2000
+
+
+def caption(circuit: Circuit, notes: Sequence[str], explanation: str = "") -> str:
+    """The label of the whole picture."""
+    blank = text(" ", size=6)
+    lines = [blank]
+    if explanation:
+        lines += [*(text(line, font=MONO) for line in explanation.splitlines()), blank]
+    # Graphviz shares spare width among a row's cells, so empty ones keep the key from stretching.
+    lines.append(table([cell(table(["".join(_key(circuit))])) + cell("") * 40], cellpadding=0))
+    for note in notes:
+        lines += [blank, *(text(line, size=14) for line in textwrap.wrap(note, LINE_LENGTH))]
+    return table(cell(line, align="left") for line in lines)
+
+
+def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> list[str]:
+    """What was left out, where a NaN began, and whether the numbers have changed."""
+    notes = []
+    if len(circuit.ids) < len(graph):
+        notes.append(_left_out(circuit, graph, centre))
+    if (first := next((node for node in graph if node.data != node.data), None)) is not None:
+        hint = f" To see it, draw with around={circuit.say.names[first]!r}."
+        where = shorten(circuit.say.forward(first), 200)
+        notes.append(f"The first NaN is at {where}.{hint * (first not in circuit.ids)}")
+    operations = islice((node for node in graph if node.op), MOST_CHECKED)
+    if circuit.stale or any(map(is_stale, operations)):
+        notes.append(
+            f"{CHANGED}. Computed values and slopes are those from then. "
+            "Run the forward pass again for new ones."
+        )
+    return notes
+
+
+def _left_out(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> str:
+    kinds = Counter(node.op for node in graph if node not in circuit.ids)
+    listed = [
+        f"{n:,} {shorten(op, 30)}" if op else f"{n:,} {'leaf' if n == 1 else 'leaves'}"
+        for op, n in kinds.most_common(4)
+    ]
+    place = "the result" if centre is None else circuit.name(centre)
+    return (
+        f"Showing {len(circuit.ids):,} of {len(graph):,} nodes, those nearest {place}. "
+        f"Left out: {counted(kinds.total(), 'node')} "
+        f"({', '.join(listed)}{', …' * (len(kinds) > 4)})."
+    )
+
+
+def _key(circuit: Circuit) -> Iterator[str]:
+    """Only what the picture has."""
+    for role in Role:
+        if role in circuit.roles.values():
+            border = 2 if role is Role.RESULT else 1
+            yield _swatch(role.value, bgcolor=BOXES[role]["fillcolor"], border=border)
+    if circuit.stepping:
+        yield _swatch("settled", bgcolor=Colour.GRAD_TINT, border=0)
+        yield _swatch("current", color=Colour.GRAD_LINE, border=3)
+        if None in circuit.grads.values():
+            yield _swatch("to come", style="dashed", border=1)
+    if circuit.has_edge_labels:
+        yield cell(text(" on edges: local derivatives", Colour.QUIET, size=13))
+    if any(edge.local is SKIP for edge in circuit.excerpt.edges):
+        yield cell(text("  dotted: not picked", Colour.QUIET, size=13))
+
+
+def _swatch(words: str, **look: object) -> str:
+    inside = cell(text(f" {words} ", size=13))
+    return cell(table([inside], **{"color": Colour.QUIET, **look}), cellpadding=3)

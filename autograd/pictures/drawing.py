@@ -1,0 +1,165 @@
+"""`draw`: from a user's `Value`s, or a moment of a `Backprop`, to a `Picture`."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from autograd import functions
+from autograd.backward import topological_order
+from autograd.pictures import excerpt
+from autograd.pictures.arguments import checked_count, checked_direction, parameters_in, values_in
+from autograd.pictures.caption import caption, notes_on
+from autograd.pictures.circuit import Circuit
+from autograd.pictures.picture import Picture
+from autograd.pictures.piling import find_piles
+from autograd.pictures.player import Recording
+from autograd.pictures.recording import record
+from autograd.pictures.roles import Role, assign_roles
+from autograd.stepping import Backprop, is_stale
+from autograd.value import Value
+
+MOST_NODES = 500
+RECORD_AT_ONCE = 5000  # nodes; a larger graph's player is recorded when it is first asked for
+
+
+def draw(
+    what: Value | Iterable[Value] | Backprop,
+    *,
+    direction: str = "LR",
+    precision: int | None = None,
+    around: Value | str | None = None,
+    depth: int | None = None,
+    max_nodes: int | None = None,
+    parameters: Any = None,
+) -> Picture:
+    """Draw a graph as a circuit: a box for each node, with its value and its gradient.
+
+    Given `Value`s, it shows each `.grad` as it stands. Given a `Backprop`, it shows that moment.
+
+    - `direction`: "LR" (left to right), "TB" (top to bottom), "RL" or "BT".
+    - `precision`: significant digits; 4, or the `Backprop`'s own.
+    - `around`: a node or its name. Only the nodes within `depth` edges of it are drawn (2).
+    - `max_nodes`: up to 500. Without it, a graph that is too large to read is cut to fit a slide.
+    - `parameters`: a model or its `Value`s. Without it, leaves named like w₁ or b₂ are parameters.
+
+    >>> x, w = Value(2, label="x"), Value(3, label="w")
+    >>> y = x * w
+    >>> y.backward()
+    >>> "∂E/∂x = 3" in draw(y).svg
+    True
+    """
+    direction, parameters = checked_direction(direction), parameters_in(parameters)
+    depth = None if depth is None else checked_count(depth, "depth", 0)
+    max_nodes = None if max_nodes is None else checked_count(max_nodes, "max_nodes", 1, MOST_NODES)
+
+    moment = what if isinstance(what, Backprop) else None
+    results = [what.root] if isinstance(what, Backprop) else values_in(what)
+    ends = _ends(results)
+    sweep = _finished_sweep(ends, moment, precision)
+    graph = sweep.nodes if len(ends) == 1 else sweep.nodes[:-1]
+    current = sweep.nodes[-1 - moment.position] if moment is not None else None
+
+    room = _room(graph, around is not None, depth, max_nodes)
+    centre = current if around is None else sweep.node(around)
+    if room is None:
+        shown = set(graph)
+    elif centre is None:
+        shown = excerpt.behind(results, room)
+    else:
+        shown = excerpt.around(centre, sweep, room)
+
+    part = excerpt.cut_out(shown, graph)
+    played = Circuit(
+        excerpt=part,
+        say=sweep.narrator,
+        direction=direction,
+        roles=assign_roles(part.nodes, results, parameters),
+        grads={node: sweep.grad_of(node) for node in part.nodes},
+        stale=set(filter(is_stale, part.nodes)),
+    )
+    notes = notes_on(played, graph, centre)
+    position = None if moment is None else moment.position
+    recording = functools.cache(lambda: _record(played, notes, sweep, ends, position))
+    if len(graph) <= RECORD_AT_ONCE:
+        recording()  # now, before an optimiser changes the numbers
+
+    if position is None:
+        return Picture(_as_it_stands(played, notes, ends), recording)
+    return Picture(_at_a_step(played, notes, sweep, position), recording)
+
+
+def _ends(results: Sequence[Value]) -> list[Value]:
+    """The results that feed none of the others."""
+    if len(results) == 1:
+        return list(results)
+    behind = set(topological_order(parent for node in results for parent in node.parents))
+    return [node for node in results if node not in behind]
+
+
+def _finished_sweep(ends: list[Value], moment: Backprop | None, precision: int | None) -> Backprop:
+    """A backward pass of our own, so that the user's stays where it is."""
+    if moment is not None and precision is None:
+        return copy.copy(moment).run()
+    root = ends[0]
+    if len(ends) > 1:  # a backward pass starts from one number
+        root = functions.sum(ends)
+        root.label = "Σ"
+    indices = moment is None or moment.narrator.indices
+    return Backprop(root, precision=4 if precision is None else precision, indices=indices).run()
+
+
+def _room(
+    graph: Sequence[Value], centred: bool, depth: int | None, max_nodes: int | None
+) -> excerpt.Room | None:
+    """How much to draw, or None for all of it."""
+    if centred and depth is None:
+        depth = 2
+    if max_nodes is not None:
+        if depth is None and len(graph) <= max_nodes:
+            return None
+        return excerpt.Room(max_nodes, max_nodes if depth is None else depth, max_nodes)
+    if excerpt.is_readable(graph):
+        return None if depth is None else excerpt.Room(len(graph), depth, len(graph))
+    if depth is None:
+        return excerpt.SLIDE
+    return excerpt.SLIDE._replace(nodes=excerpt.READABLE_NODES, depth=depth)
+
+
+def _as_it_stands(played: Circuit, notes: list[str], ends: list[Value]) -> str:
+    nodes = played.excerpt.nodes
+    piles = find_piles(ends, nodes, played.grads)
+    circuit = dataclasses.replace(played, grads={node: node.grad for node in nodes}, piles=piles)
+    if piles:
+        notes = [*notes, "Piled up: backward() adds to a leaf's grad, so zero it between sweeps."]
+    return circuit.dot(caption(circuit, notes))
+
+
+def _at_a_step(played: Circuit, notes: list[str], sweep: Backprop, position: int) -> str:
+    step = sweep.step_at(position - 1) if position else None
+    circuit = dataclasses.replace(
+        played,
+        grads={n: g if sweep.turn_of(n) <= position else None for n, g in played.grads.items()},
+        stepping=True,
+        current=step.node if step else sweep.root,
+        step=step,
+    )
+    return circuit.dot(caption(circuit, notes, str(step) if step else sweep.why(sweep.root)))
+
+
+def _record(
+    circuit: Circuit, notes: list[str], sweep: Backprop, ends: list[Value], position: int | None
+) -> Recording:
+    if len(ends) > 1:  # the player needs the sum that it starts from
+        total = sweep.root
+        circuit = dataclasses.replace(
+            circuit,
+            excerpt=excerpt.cut_out({*circuit.ids, total}, sweep.nodes),
+            roles={**circuit.roles, total: Role.RESULT},
+            grads={**circuit.grads, total: 1.0},
+        )
+        notes = [*notes, "There are several results, so the backward pass starts from their sum."]
+    return record(circuit, caption(circuit, notes), sweep, position)

@@ -1,0 +1,166 @@
+"""Choosing the part of a graph that a picture has room for."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from autograd.stepping import Backprop, Term
+from autograd.stepping.names import operands_of
+from autograd.stepping.steps import size
+from autograd.value import Value
+
+MOST_PARALLEL_EDGES = 3  # between one pair of nodes; more are drawn as one
+
+
+class Room(NamedTuple):
+    """How much may be drawn."""
+
+    nodes: int
+    depth: int  # edges from where we start
+    breadth: int  # nodes at each distance
+
+
+READABLE_NODES, READABLE_DEPTH = 60, 20  # a graph within both is drawn whole
+SLIDE = Room(nodes=30, depth=6, breadth=7)  # any other is cut to this
+
+
+class Edge(NamedTuple):
+    parent: Value
+    consumer: Value
+    place: int  # which of the consumer's parents it comes from
+    local: float
+    paths: int = 1
+
+
+@dataclass
+class Excerpt:
+    """Some nodes, oldest first, the edges among them, and counts of their edges to the rest."""
+
+    nodes: list[Value]
+    edges: list[Edge]
+    more_parents: Counter[Value]
+    more_consumers: Counter[Value]
+
+
+def is_readable(nodes: Sequence[Value]) -> bool:
+    """Whether a graph is small enough, and short enough, to be drawn whole.
+
+    >>> is_readable(Backprop(Value(2) * 3).nodes)
+    True
+    """
+    if len(nodes) > READABLE_NODES:
+        return False
+    depth: dict[Value, int] = {}
+    for node in nodes:
+        depth[node] = max((depth[parent] + 1 for parent in node.parents), default=0)
+    return max(depth.values()) <= READABLE_DEPTH
+
+
+def behind(results: Sequence[Value], room: Room) -> set[Value]:
+    """The results, and the nearest of the nodes that they were computed from.
+
+    >>> x = Value(1)
+    >>> len(behind([x.exp().sin().cos()], Room(nodes=9, depth=2, breadth=9)))
+    3
+    """
+    return _nearest(results, _parents, room)
+
+
+def around(centre: Value, backprop: Backprop, room: Room) -> set[Value]:
+    """A node and the nearest on both sides of it. The paths that carry most gradient come first.
+
+    >>> u = Value(1).exp()
+    >>> len(around(u, Backprop(u.sin().cos()), Room(nodes=9, depth=1, breadth=9)))
+    3
+    """
+    ahead = {centre}
+
+    def neighbours(node: Value) -> Iterable[Value]:
+        if node not in ahead:  # what else it feeds has no bearing on the centre
+            return _parents(node)
+        turn = backprop.turn_of(node)
+        terms = backprop.step_at(turn - 1).terms if turn else ()
+        consumers = [term.consumer for term in heapq.nlargest(room.breadth, terms, _weight)]
+        ahead.update(consumers)
+        return _in_turn([consumers, _parents(node)])
+
+    return _nearest([centre], neighbours, room)
+
+
+def cut_out(shown: set[Value], graph: Sequence[Value]) -> Excerpt:
+    """The excerpt of a graph, given oldest first, that has these nodes.
+
+    >>> y = Value(1).exp().sin()
+    >>> cut_out({y}, Backprop(y).nodes).more_parents[y]
+    1
+    """
+    excerpt = Excerpt([], [], Counter(), Counter())
+    for node in graph:
+        if node in shown:
+            excerpt.nodes.append(node)
+            excerpt.edges += _edges_into(node, shown)
+            excerpt.more_parents[node] = len(set(node.parents) - shown)
+        elif node._op is not None and not shown.isdisjoint(operands_of(node)):
+            for parent in shown.intersection(operands_of(node)):
+                excerpt.more_consumers[parent] += 1
+    return excerpt
+
+
+def _nearest(
+    start: Sequence[Value], neighbours: Callable[[Value], Iterable[Value]], room: Room
+) -> set[Value]:
+    """A search by rings. The nodes of a ring take turns, so that no wide one fills the next."""
+    ring = list(start[: min(room.breadth, room.nodes)])
+    found = set(ring)
+
+    def unseen(nodes: Iterable[Value]) -> Iterator[Value]:
+        for node in nodes:
+            if node not in found:
+                found.add(node)
+                yield node
+
+    for _ in range(min(room.depth, room.nodes)):
+        space = min(room.breadth, room.nodes - len(found))
+        ring = list(islice(_in_turn([unseen(neighbours(node)) for node in ring]), space))
+    return found
+
+
+def _in_turn(groups: Sequence[Iterable[Value]]) -> Iterator[Value]:
+    """One from each group, then another from each, and so on, taking no more than is asked for."""
+    waiting = [iter(group) for group in groups]
+    while waiting:
+        for group in list(waiting):
+            if (node := next(group, None)) is None:
+                waiting.remove(group)
+            else:
+                yield node
+
+
+def _parents(node: Value) -> Iterable[Value]:
+    operands: Iterable[Value | float | None] = node.operands
+    if node.op == "dot":  # each weight with its input, rather than all the weights first
+        n = len(node.operands) // 2
+        operands = chain.from_iterable(zip_longest(node.operands[:n], node.operands[n:]))
+    return (x for x in operands if isinstance(x, Value))
+
+
+def _weight(term: Term) -> float:
+    return size(term.contribution)
+
+
+def _edges_into(consumer: Value, shown: set[Value]) -> Iterator[Edge]:
+    places = defaultdict(list)
+    for place, parent in enumerate(consumer.parents):
+        if parent in shown:
+            places[parent].append(place)
+    slopes = consumer.local_grads
+    for parent, each in places.items():
+        if len(each) > MOST_PARALLEL_EDGES:
+            yield Edge(parent, consumer, each[0], sum(slopes[k] for k in each), len(each))
+        else:
+            yield from (Edge(parent, consumer, k, slopes[k]) for k in each)

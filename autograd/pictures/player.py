@@ -1,0 +1,105 @@
+"""The page that plays a picture: the forward pass, and then the backward pass.
+
+Python records every step beforehand. The page, in `player.html`, `player.css` and `player.js`,
+only shows, hides and highlights parts of one finished picture, so it holds no calculus.
+"""
+
+from __future__ import annotations
+
+import html
+import json
+import tempfile
+import webbrowser
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from autograd.pictures.rendering import render_svg
+
+
+@dataclass
+class Frame:
+    """One thing that the page can show. Parts of the picture are named by their ids.
+
+    >>> Frame("Forward pass", "u = x · w = 6", reveal=["u"], focus=["u"]).backward
+    False
+    """
+
+    title: str
+    text: str
+    reveal: list[str] = field(default_factory=list)  # not shown until this frame
+    focus: list[str] = field(default_factory=list)  # highlighted in this frame
+    backward: bool = False
+
+
+@dataclass
+class Recording:
+    """All that the page needs.
+
+    >>> Recording("digraph { x [id=x] }", [Frame("Inputs", "x = 2", reveal=["x"])], {}).start
+    0
+    """
+
+    dot: str  # the picture when everything is known
+    frames: list[Frame]
+    origins: dict[str, Frame]  # for each node that can be clicked, where its gradient came from
+    start: int = 0
+
+
+class Player:
+    """A picture's `.player`: one page that needs no network. It shows itself in a notebook.
+
+    >>> from autograd import Value, draw
+    >>> draw(Value(2) * 3).player.html.splitlines()[0]
+    '<!DOCTYPE html>'
+    """
+
+    def __init__(self, record: Callable[[], Recording]) -> None:
+        self._record = record
+
+    @cached_property
+    def recording(self) -> Recording:
+        """The frames, as Python objects."""
+        return self._record()
+
+    @cached_property
+    def html(self) -> str:
+        """The whole page."""
+        steps = asdict(self.recording)
+        svg = render_svg(steps.pop("dot"))
+        return Template(_read("player.html")).substitute(
+            style=_read("player.css"),
+            script=_read("player.js"),
+            picture=svg,
+            steps=json.dumps(steps).replace("<", "\\u003c"),  # or a label could end the <script>
+        )
+
+    def show(self) -> None:
+        """Open the page in the browser."""
+        open_in_browser(self.html)
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the page keeps its arrow keys from the notebook.
+        return (
+            f'<iframe srcdoc="{html.escape(self.html)}" sandbox="allow-scripts" '
+            'title="Backpropagation, step by step" '
+            'style="width: 100%; height: 620px; border: 0"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        return "<Player: .show() opens it>"
+
+
+def open_in_browser(page: str) -> None:
+    """Open a page from a temporary file. The file stays, as the browser reads it later."""
+    with tempfile.NamedTemporaryFile(prefix="stepgrad-", suffix=".html", delete=False) as file:
+        file.write(page.encode())
+    if not webbrowser.open(Path(file.name).as_uri()):
+        print(f"No browser could be opened. The page is in {file.name}")
+
+
+def _read(name: str) -> str:
+    return files("autograd.pictures").joinpath(name).read_text(encoding="utf-8")

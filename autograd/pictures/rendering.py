@@ -1,0 +1,79 @@
+"""From DOT to SVG, PNG or PDF, with the Graphviz inside pygraphviz or else a `dot` on PATH.
+
+Graphviz runs in a child process. In ours, a long layout would hold the interpreter and ignore
+Ctrl-C, and a crash would take the user's work with it.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from autograd.pictures import layout_process
+
+TIME_LIMIT = 60  # seconds for one layout
+
+_WHAT_TO_INSTALL = """\
+Pictures need Graphviz, and none could be loaded ({reason}). Install either of these:
+  pip install "pygraphviz>=2.0.4"   (a slim Linux also needs libglib2.0-0, libx11-6, libxext6,
+                                     libxrender1 and libexpat1)
+  Graphviz itself, with `dot` on PATH: apt install graphviz, brew install graphviz,
+                                       or winget install graphviz
+Saving as .dot needs neither."""
+
+
+def render(dot: str, file_format: str) -> bytes:
+    """Lay out the graph, and return the file's content.
+
+    >>> render("digraph { a -> b }", "pdf")[:4]
+    b'%PDF'
+    """
+    result = _run_graphviz(dot, file_format)
+    complaints = result.stderr.decode(errors="replace").strip()
+    # Graphviz reports some errors, such as a bad label, only in words.
+    if result.returncode or not result.stdout or re.search("^Error:", complaints, re.MULTILINE):
+        raise RuntimeError(
+            f"Graphviz could not make the {file_format.upper()} (exit status {result.returncode}). "
+            f"Draw a smaller part, or save as .dot to see what it was given.\n{complaints[-1000:]}"
+        )
+    return result.stdout
+
+
+def render_svg(dot: str) -> str:
+    """An <svg> element that can stand alone as a file, or inside a page.
+
+    >>> render_svg("digraph { a -> b }")[:4]
+    '<svg'
+    """
+    svg = render(dot, "svg").decode().replace("\r\n", "\n")
+    # Comments and titles hold only our inner names for nodes, which would show as tooltips.
+    return re.sub(r"(<!--.*?-->|<title>.*?</title>)\n?", "", svg[svg.index("<svg") :])
+
+
+def _run_graphviz(dot: str, file_format: str) -> subprocess.CompletedProcess[bytes]:
+    reason = "pygraphviz is not installed"
+    package = importlib.util.find_spec("pygraphviz")
+    if package and package.origin:
+        packages = str(Path(package.origin).parent.parent)
+        # -P keeps the files beside the script from standing in for modules of the same name.
+        result = _run([sys.executable, "-P", layout_process.__file__, file_format, packages], dot)
+        if result.returncode != layout_process.CANNOT_LOAD:
+            return result
+        reason = f"pygraphviz: {result.stderr.decode(errors='replace').strip()}"
+    if program := shutil.which("dot"):
+        return _run([program, f"-T{file_format}"], dot)
+    raise ImportError(_WHAT_TO_INSTALL.format(reason=reason))
+
+
+def _run(command: list[str], dot: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(command, input=dot.encode(), capture_output=True, timeout=TIME_LIMIT)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(
+            f"Graphviz had not finished after {TIME_LIMIT} seconds. Draw a smaller part, "
+            "with a lower max_nodes or with around=."
+        ) from None

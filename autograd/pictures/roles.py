@@ -1,0 +1,44 @@
+"""Which nodes are inputs, parameters, inner nodes and results."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Collection, Sequence
+
+from autograd.value import Value
+
+
+class Role(enum.Enum):
+    INPUT = "input"
+    PARAMETER = "parameter"
+    INNER = "inner node"
+    RESULT = "result"
+
+
+# A leaf does not know that it is a parameter, so unless told we go by the textbooks' names.
+_INDICES = r"[\d_₀-₉]"
+_PARAMETER = re.compile(rf"(w|θ|theta|weight|bias){_INDICES}*|b{_INDICES}+", re.IGNORECASE)
+
+
+def assign_roles(
+    nodes: Sequence[Value], results: Collection[Value], parameters: set[Value] | None
+) -> dict[Value, Role]:
+    """The role of each node. Without `parameters`, they are the leaves labelled like weights.
+
+    >>> w, x = Value(2, label="w"), Value(3, label="x")
+    >>> y = w * x
+    >>> [role.value for role in assign_roles([w, x, y], [y], None).values()]
+    ['parameter', 'input', 'result']
+    """
+    if parameters is None:
+        parameters = _labelled_as_parameters([node for node in nodes if node.op is None])
+    roles = {node: Role.INNER if node.op else Role.INPUT for node in nodes}
+    roles |= {node: Role.PARAMETER for node in nodes if node in parameters}
+    return roles | {node: Role.RESULT for node in results if node in roles and node.op}
+
+
+def _labelled_as_parameters(leaves: list[Value]) -> set[Value]:
+    found = {leaf for leaf in leaves if _PARAMETER.fullmatch(str(leaf.label))}
+    # A plain b is a bias in w·x + b, but not in a·b.
+    return found | {leaf for leaf in leaves if found and leaf.label == "b"}

@@ -1,0 +1,122 @@
+"""Make the pictures in the manual, and a page that plays each of them.
+
+python demos/pictures.py [folder]     # docs/images by default; add --players for the pages
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import nn
+from autograd import Backprop, Value, draw, exp, log, sigmoid
+
+
+def named(node, label):
+    node.label = label
+    return node
+
+
+def neuron():
+    """The sigmoid neuron of Stanford's CS231n."""
+    w0, w1, b = Value(2, label="w0"), Value(-3, label="w1"), Value(-3, label="b")
+    x0, x1 = Value(-1, label="x0"), Value(-2, label="x1")
+    z = named(named(w0 * x0, "p") + named(w1 * x1, "q"), "s") + b
+    f = named(sigmoid(named(z, "z")), "f")
+    f.backward()
+    return draw(f)
+
+
+def two_paths():
+    x, w = Value(2, label="x"), Value(3, label="w")
+    return x, named(named(x * w, "u") + named(x**2, "v"), "y")
+
+
+def step(until):
+    backprop = Backprop(two_paths()[1])
+    backprop.until(until)
+    return draw(backprop)
+
+
+def piled_up():
+    _, y = two_paths()
+    y.backward()
+    y.backward()
+    return draw(y)
+
+
+def not_a_number():
+    x = Value(1, label="x")
+    y = named(exp(log(x - 5)), "y")
+    with warnings.catch_warnings(action="ignore"):
+        y.backward()
+    return draw(y)
+
+
+def cut_down():
+    loss = nn.mse(nn.MLP(20, [16, 16, 1], activation="tanh", seed=0)([0.1] * 20), 1)
+    loss.backward()
+    return draw(loss)
+
+
+def sigmoid_network(weights, biases):
+    return nn.MLP.from_arrays(weights, biases, activation="sigmoid", output_activation="sigmoid")
+
+
+def two_one_two():
+    return nn.explain(sigmoid_network([[[1, -2]], [[2], [-1]]], None), [1, -1], [1, 0])
+
+
+def three_three_two():
+    weights = [
+        [[0.1, 0.2, 0.3], [0.4, -0.5, 0.6], [-0.7, 0.8, 0.9]],
+        [[0.3, -0.2, 0.5], [-0.6, 0.4, 0.1]],
+    ]
+    model = sigmoid_network(weights, [[0.1, -0.2, 0.3], [0.2, -0.1]])
+    return nn.explain(model, [1, 0.5, -1], [1, 0])
+
+
+def vanishing():
+    model = nn.MLP(2, [2] * 4 + [1], activation="sigmoid", output_activation="sigmoid", seed=1)
+    return nn.explain(model, [1, -1], 0)
+
+
+def wide():
+    """Noise stands in for three handwritten digits."""
+    images = np.random.default_rng(0).random((3, 784))
+    return nn.explain(nn.MLP(784, [30, 10], seed=1), images, [2, 7, 0], loss=nn.cross_entropy)
+
+
+def pictures():
+    return {
+        "circuit": neuron(),
+        "step": step("x"),
+        "step-midway": step("u"),
+        "piled-up": piled_up(),
+        "nan": not_a_number(),
+        "cut-down": cut_down(),
+        "network-2-1-2": two_one_two().draw(),
+        "network-2-1-2-backward": two_one_two().draw(backward=True),
+        "network-3-3-2": three_three_two().draw(),
+        "network-3-3-2-backward": three_three_two().draw(backward=True),
+        "vanishing": vanishing().draw(),
+        "network-784-30-10": wide().draw(),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Make the pictures in the manual.")
+    images = Path(__file__).resolve().parent.parent / "docs" / "images"
+    parser.add_argument("folder", nargs="?", type=Path, default=images)
+    parser.add_argument("--players", action="store_true", help="save each player too, as .html")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for name, picture in pictures().items():
+        for ending in [".svg", ".html"] if options.players else [".svg"]:
+            picture.save(options.folder / f"{name}{ending}")
+            print(options.folder / f"{name}{ending}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""The frames that play a network: each neuron going forward, then each δ going back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.pictures import Frame, Recording
+from nn.pictures import wording
+from nn.pictures.view import Unit, View, edge_id
+from nn.pictures.wording import above, below, symbol
+
+MOST_TERMS = 6  # of a sum; with more, only the largest are written out
+
+
+def record(view: View, dot: str) -> Recording:
+    """Every frame is worded now, so that later changes to the arrays cannot reach the player."""
+    inputs = view.units(1)
+    neurons = [unit for l in view.layers[1:] for unit in view.units(l)]
+    frames = [_inputs(view), *(_forward(view, unit) for unit in neurons), _cost(view)]
+    origins = {unit.id: _origin(view, unit) for unit in (*inputs, *neurons)}
+    for l in reversed(view.layers[1:]):
+        frames += [_backward(view, unit) for unit in view.units(l)]
+        frames.append(_gradients(view, l))
+    return Recording(dot, frames, origins)
+
+
+def _parts(view: View, unit: Unit, *names: str) -> list[str]:
+    """The ids of those of a neuron's numbers that this view has."""
+    drawn = wording.inside(view, unit) | wording.beneath(view, unit)
+    return [f"{unit.id}-{name}" for name in names if name in drawn]
+
+
+def _edges_into(view: View, unit: Unit) -> list[str]:
+    return [edge_id(source, unit) for source in view.units(unit.l - 1)]
+
+
+def _edges_out_of(view: View, unit: Unit) -> list[str]:
+    if unit.l == view.one.L:
+        return [edge_id(unit, None)]
+    return [edge_id(unit, target) for target in view.units(unit.l + 1)]
+
+
+def _inputs(view: View) -> Frame:
+    lines = [wording.inside(view, unit)["a"] for unit in view.units(1)]
+    return Frame("Forward pass: the input", "\n".join([*lines, wording.target_text(view)]))
+
+
+def _forward(view: View, unit: Unit) -> Frame:
+    (l, i), one = unit, view.one
+    z, f = symbol("z", unit), wording.activation(view, l)
+    bias = f" + {symbol('b', unit)}" if l in one.b else ""
+    lines = [f"{z} = Σⱼ w{above(l)}{below(i)},ⱼ · a{above(l - 1)}ⱼ{bias}"]
+    lines += _sum_of_products(view, one.W[l][i], one.a[l - 1])
+    lines += [f"  + {view.factor(one.b[l][i])}"] if bias else []
+    lines += [f"  = {view.number(one.z[l][i])}", ""]
+    applied = z if f == "linear" else f"{f}({z})"
+    lines.append(f"{symbol('a', unit)} = {applied} = {view.number(one.a[l][i])}")
+    reveal = [unit.id, *_parts(view, unit, "z", "a")]
+    focus = [unit.id, *_edges_into(view, unit)]
+    return Frame(f"Forward pass: layer {l}, neuron {i + 1}", "\n".join(lines), reveal, focus)
+
+
+def _cost(view: View) -> Frame:
+    lines = [wording.target_text(view), wording.cost_formula(view)]
+    lines.append(f"  = {view.number(view.one.loss.data)}")
+    edges = [edge_id(unit, None) for unit in view.units(view.one.L)]
+    reveal = ["cost", "cost-value"]
+    return Frame("Forward pass: the cost", "\n".join(lines), reveal, ["cost", *edges])
+
+
+def _backward(view: View, unit: Unit) -> Frame:
+    edges = _edges_out_of(view, unit)
+    reveal = [f"{unit.id}-shade", *_parts(view, unit, "da", "delta")]
+    if view.backward:
+        reveal += [f"{edge}-label" for edge in edges]  # they hold what flows back
+    title = f"Backward pass: layer {unit.l}, neuron {unit.i + 1}"
+    return Frame(title, "\n".join(_working(view, unit)), reveal, [unit.id, *edges], backward=True)
+
+
+def _origin(view: View, unit: Unit) -> Frame:
+    """Light up every way from a neuron to the cost."""
+    ahead = [unit, *(later for l in view.layers if l > unit.l for later in view.units(l))]
+    focus = [unit.id, *(edge for each in ahead for edge in _edges_out_of(view, each))]
+    title = f"Where the gradient of {symbol('z', unit)} came from"
+    return Frame(title, "\n".join(_working(view, unit)), focus=focus, backward=True)
+
+
+def _working(view: View, unit: Unit) -> Iterator[str]:
+    """Formula 1 or 2, for one neuron."""
+    (l, i), one = unit, view.one
+    arriving = f"∂E/∂{symbol('a', unit)}"
+    if l < one.L:
+        yield f"{arriving} = Σₖ w{above(l + 1)}ₖ,{below(i)} · δ{above(l + 1)}ₖ"
+        yield from _sum_of_products(view, one.W[l + 1][:, i], one.delta[l + 1])
+    elif one.loss_name:
+        yield f"{arriving}, from {wording.cost_formula(view)}"
+    else:
+        yield f"{arriving} = −(y{below(i)} − {symbol('a', unit)})"
+    yield f"  = {view.number(one.da[l][i])}"
+    if l == 1:
+        return
+    slope, formula = f"f′({symbol('z', unit)})", one.fprime_formulas.get(l)
+    yield from ("", " = ".join(filter(None, [slope, formula, view.number(one.fprime[l][i])])), "")
+    yield f"{symbol('δ', unit)} = {arriving} · {slope}"
+    yield f"  = {view.factor(one.da[l][i])} · {view.factor(one.fprime[l][i])}"
+    yield f"  = {view.number(one.delta[l][i])}"
+
+
+def _gradients(view: View, l: int) -> Frame:
+    """Formulas 3 and 4, for one layer."""
+    one, lines = view.one, [*wording.gradient_formulas(view, l), ""]
+    for source, target in view.connections(l):
+        weight = f"w{above(l)}{below(target.i)},{below(source.i)}"
+        product = f"{view.factor(one.delta[l][target.i])} · {view.factor(one.a[l - 1][source.i])}"
+        lines.append(f"∂E/∂{weight} = {product} = {view.number(one.dW[l][target.i, source.i])}")
+    for unit in view.units(l) if l in one.db else ():
+        lines.append(f"∂E/∂{symbol('b', unit)} = {view.number(one.db[l][unit.i])}")
+    edges = [edge_id(*pair) for pair in view.connections(l)]
+    title = f"Backward pass: the parameters of layer {l}"
+    return Frame(title, "\n".join(lines), [f"summary{l}"], edges, backward=True)
+
+
+def _sum_of_products(view: View, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> list[str]:
+    with np.errstate(all="ignore"):
+        products = np.multiply(xs, ys)
+        order = np.arange(len(products))
+        if len(products) > MOST_TERMS:
+            order = np.argsort(-np.nan_to_num(np.abs(products), nan=np.inf), kind="stable")
+        shown, rest = order[:MOST_TERMS], order[MOST_TERMS:]
+        terms = [f"{view.factor(xs[k])} · {view.factor(ys[k])}" for k in shown]
+        if len(rest):
+            terms.append(f"{view.factor(products[rest].sum())} from {len(rest):,} more")
+    return [f"  {'+' if k else '='} {term}" for k, term in enumerate(terms)]
