@@ -16,17 +16,27 @@ Read these in order:
 4. `paths.py`      a gradient as a sum over whole paths
 5. `prompt.py`     the debugger's commands
 
-The rest is notation: `names.py`, `notation.py`, `narrator.py`, `staleness.py` and `terminal.py`.
+The other files name the nodes, write numbers, notice changed data and fit text to a terminal.
 """
 
 from autograd.stepping.backprop import Backprop
 from autograd.stepping.formulas import forward_text, op_symbol, slope_texts
+from autograd.stepping.listing import forward_lines
 from autograd.stepping.names import name_nodes
-from autograd.stepping.notation import checked_precision, format_number, pretty_name, printable
+from autograd.stepping.notation import (
+    checked_precision,
+    columns,
+    format_number,
+    pretty_name,
+    printable,
+)
+from autograd.stepping.prompt import debug
 from autograd.stepping.staleness import is_stale
 from autograd.stepping.steps import Step, Term
+from autograd.stepping.terminal import Terminal
 
 __all__ = [
-    "Backprop", "Step", "Term", "checked_precision", "format_number", "forward_text",
-    "is_stale", "name_nodes", "op_symbol", "pretty_name", "printable", "slope_texts",
+    "Backprop", "Step", "Term", "Terminal", "checked_precision", "columns", "debug",
+    "format_number", "forward_lines", "forward_text", "is_stale", "name_nodes", "op_symbol",
+    "pretty_name", "printable", "slope_texts",
 ]  # fmt: skip

@@ -143,17 +143,22 @@ def slope_texts(
     primitive cannot run on text, as when it calls `math.cos`.
 
     >>> z = Value(2)
-    >>> a, r = z.sigmoid(), z.relu()
+    >>> a, r = z.sigmoid(), ops.maximum(z, 0)
     >>> slope_texts(a, {z: "z", a: "a"}), slope_texts(r, {z: "z", r: "r"})
-    ((['a·(1 − a)'], ''), ([''], 'z > 0'))
+    ((['a·(1 − a)'], ''), ([''], 'z ≥ 0'))
     """
     operands = node.operands
     places = [k for k, x in enumerate(operands) if isinstance(x, Value)]
     if node._op is None:
         return [], ""
+    if isinstance(node._op, ops.WideOp):
+        # These rules only hand operands on, so thousands of them need not become text first.
+        handed_on = node._op.slopes(operands, node)
+        partners = [handed_on[k] for k in places]
+        return [as_symbol(names[x]) if isinstance(x, Value) else "" for x in partners], ""
     try:
-        parts = [_operand(x, names, precision) for x in operands]
-        slopes = node._op.slopes(parts, _operand(node, names, precision))
+        parts = [_operand(x, names, precision) for x in (*operands, node)]
+        slopes = node._op.slopes(parts[:-1], parts[-1])
     except Exception:
         return [""] * len(places), ""
     texts = [_unless_a_number(slopes[k]) for k in places]
@@ -203,15 +208,19 @@ def _written(op: Op, parts: Sequence[Formula], gap: str) -> tuple[str, int]:
         return f"|{parts[0].text}|", ATOM
     if op is ops.sqrt:
         return f"√{parts[0].within(ATOM)}", POWER
-    name = "sum" if op is ops.total else _symbol(op)
-    return f"{name}({', '.join(part.text for part in parts)})", ATOM
+    texts = [part.text for part in parts]
+    if op is ops.where and parts[0].is_constant:
+        texts[0] = "true" if parts[0] else "false"  # a comparison, which was stored as 1 or 0
+    return f"{'sum' if op is ops.total else _symbol(op)}({', '.join(texts)})", ATOM
 
 
 def _tidied(op: Op, parts: Sequence[Formula]) -> tuple[str, int] | None:
-    """What a person would write instead, if anything: x for x¹, and x² for x·x."""
+    """What a person would write instead, if anything: x for x¹ or 1·x, and x² for x·x."""
     a, b = parts[0], parts[-1]
     if op is ops.power and b.is_constant and b.number == 1:
         return a.text, a.binding
+    if op is ops.mul and a.is_constant and abs(a.number) == 1:
+        return (b.text, b.binding) if a.number > 0 else _written(ops.neg, [b], gap="")
     if op is ops.mul and a.text == b.text:
         return f"{b.within(ATOM)}²", POWER
     if op is ops.mul and a.text == f"−{b.within(PRODUCT)}":

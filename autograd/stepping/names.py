@@ -46,7 +46,7 @@ def name_nodes(nodes: Iterable[Value]) -> dict[Value, str]:
 
 def _unused(stem: str, taken: Collection[str]) -> Iterator[int]:
     """The numbers that can follow `stem` without making a name that the user has taken."""
-    return (k for k in itertools.count(1) if pretty_name(f"{stem}{k}") not in taken)
+    return (k for k in itertools.count(1) if not taken or pretty_name(f"{stem}{k}") not in taken)
 
 
 def _has_one_result(nodes: list[Value]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,16 @@ class Origin(NamedTuple):
     stale: bool
 
 
+class _Shown(dict[Value, str]):
+    """Fills itself as it is read: a step shows only a few of a graph's names."""
+
+    def __init__(self, names: dict[Value, str], show: Callable[[str], str]) -> None:
+        self.names, self.show = names, show
+
+    def __missing__(self, node: Value) -> str:
+        return self.setdefault(node, self.show(self.names[node]))
+
+
 class Narrator:
     """It works each thing out on first use, so that a large graph is quick to start on."""
 
@@ -37,8 +47,7 @@ class Narrator:
     @cached_property
     def shown(self) -> dict[Value, str]:
         """The names as they are shown."""
-        show = pretty_name if self.indices else printable
-        return {node: show(name) for node, name in self.names.items()}
+        return _Shown(self.names, pretty_name if self.indices else printable)
 
     def number(self, x: float) -> str:
         return format_number(x, self.precision)

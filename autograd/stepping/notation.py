@@ -79,13 +79,24 @@ def shortened(items: Sequence[str], most: int) -> list[str]:
 
 
 def columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
-    """Rows of cells as lines. `alignment` has a `<` or a `>` for each column."""
+    """Rows of cells as lines. `alignment` has a `<` or a `>` for each column.
+
+    >>> columns([["x", "1"], ["rate", "0.5"]], "<>")
+    ['x      1', 'rate 0.5']
+    """
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     return [" ".join(map(_padded, row, widths, alignment)).rstrip() for row in rows]
 
 
+def too_wide(lines: Sequence[str]) -> bool:
+    """Whether any of the lines, indented by two, would wrap on a terminal of 80 columns."""
+    return any(width(line) > 78 for line in lines)
+
+
 def width(text: str) -> int:
     """The cells that a terminal gives the text: two for 权, and none for the hat of ŷ."""
+    if text.isascii():
+        return len(text)
     wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
     return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from autograd.operands import SKIP
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import columns, counted, shortened, width
+from autograd.stepping.notation import columns, counted, shortened, too_wide
 from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import CHANGED, LINE_WIDTH, MOST_PATHS, Term, size
+from autograd.stepping.steps import CHANGED, MOST_PATHS, Term, size
 from autograd.value import Value
 
 TermsOf = Callable[[Value], Sequence[Term]]
@@ -86,10 +86,10 @@ def _largest_paths(ahead: Sequence[Value], terms_of: TermsOf) -> tuple[int, list
 
 
 def _cuts(ahead: Sequence[Value], terms_of: TermsOf, say: Narrator) -> str:
-    """The nodes that have a gradient, and passed none of it on towards us."""
+    """The nodes that did not pick the operand through which our path runs."""
     places = {
         say.shown[term.consumer]: None
-        for node in ahead
+        for node in reversed(ahead)
         for term in terms_of(node)
         if term.local is SKIP
     }
@@ -105,6 +105,6 @@ def _path_lines(node: Value, paths: Sequence[Path], say: Narrator) -> list[str]:
         factors = " · ".join(shortened([say.factor(edge.local) for edge in edges], 11))
         rows.append([route, " ", factors, "=", say.number(path.product)])
     lines = columns(rows, "<<>><")
-    if all(width(line) <= LINE_WIDTH for line in lines):
+    if not too_wide(lines):
         return lines
     return [line for route, *product in rows for line in (route, " ".join(product))]

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from autograd.operands import SKIP
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import columns, counted, width
+from autograd.stepping.notation import columns, counted, too_wide
 from autograd.value import Value
 
 MOST_PATHS = 6  # with more than this, only the largest are written out
-LINE_WIDTH = 80
+ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 CHANGED = "Weights or inputs have changed since this graph was built"
 
 
@@ -62,7 +62,7 @@ class Step:
             largest = heapq.nlargest(MOST_PATHS - 1, terms, lambda term: size(term.contribution))
             terms = tuple(largest)
         body = self._across(terms)
-        if len(terms) < len(self.terms) or (self.rule == 2 and width(max(body, key=width)) > 78):
+        if len(terms) < len(self.terms) or (self.rule == 2 and too_wide(body)):
             body = self._down(terms)
         return "\n  ".join([heading, *body, *self._origins(terms)])
 
@@ -115,7 +115,7 @@ class Step:
             for term in terms
         ]
         lines = columns(rows, "<<")
-        if any(width(line) > LINE_WIDTH for line in lines):
+        if too_wide(lines):
             lines = [line for forward, slope in rows for line in (forward, f" {slope}")]
         if any(say.origin(term.consumer).stale for term in terms):
             lines.append(f"{CHANGED}; these are the slopes from then.")
@@ -130,7 +130,8 @@ class Step:
         text = " = ".join(filter(None, [symbol, origin.formulas[term.place], number]))
         if used_twice:
             uses = [other.place for other in self.terms if other.consumer is term.consumer]
-            text += f" through {name} number {uses.index(term.place) + 1}"
+            k = uses.index(term.place)
+            text += f", for the {ORDINALS[k]} {name}" if k < len(ORDINALS) else f", for one {name}"
         if origin.reason:
             text += f", as {origin.reason}"
         if term.local is SKIP:

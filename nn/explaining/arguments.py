@@ -56,7 +56,7 @@ def check_same_output(model: Any, x: list[float], outputs: list[Value]) -> Any:
     else:
         own = model(x)
         bare = isinstance(own, Value)
-        these, those = _plain(as_list(own, "The model's output")), _plain(outputs)
+        these, those = plain_numbers(as_list(own, "The model's output")), plain_numbers(outputs)
         if not np.array_equal(these, those, equal_nan=True):
             raise ValueError(
                 f"{type(model).__name__} does more than run its layers one after another, so the "
@@ -81,7 +81,7 @@ def _inputs(row: Any, n_in: int, what: str) -> list[float]:
         raise TypeError(f"{what} must hold only numbers, but it is {reprlib.repr(row)}.")
     if len(row) != n_in:
         raise ValueError(f"The model takes {n_in} inputs, but {what} has {len(row)}.")
-    return _plain(row)
+    return plain_numbers(row)
 
 
 def _target(y: Any) -> Any:
@@ -96,7 +96,7 @@ def _listed(items: Any, what: str) -> list[Any]:
     return as_list(items.to_numpy() if hasattr(items, "to_numpy") else items, what)
 
 
-def _plain(items: list[Any]) -> list[float]:
+def plain_numbers(items: list[Any]) -> list[float]:
     return [float(x.data if isinstance(x, Value) else x) for x in items]
 
 

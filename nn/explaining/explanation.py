@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
+from nn.explaining.lesson import sections
+from nn.explaining.typesetting import as_markdown, as_text
 
 Array = NDArray[np.float64]
 ByLayer = dict[int, Array]
@@ -65,3 +67,9 @@ class Explanation:
         from nn.pictures import draw_network
 
         return draw_network(self, **options)
+
+    def __repr__(self) -> str:
+        return as_text(sections(self), self.precision)
+
+    def _repr_markdown_(self) -> str:
+        return as_markdown(sections(self), self.precision)

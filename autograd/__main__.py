@@ -1,0 +1,8 @@
+"""`python -m autograd` is the `stepgrad` command."""
+
+import sys
+
+from autograd.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+"""Mathematics as people type it, respelled as Python, or refused with what to write instead."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import re
+import reprlib
+import unicodedata
+from collections.abc import Collection
+from itertools import pairwise
+
+LONGEST = 5_000  # characters
+WHAT_WORKS = "Write numbers, names, + - * / ^, round brackets and functions such as sin(x)."
+_TOO_DEEP = "That is nested too deeply. Name its parts, as in: u = x*y; u + 1"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+_SIGNS = str.maketrans(
+    {
+        "^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/",
+        "{": "(", "}": ")", "≤": "<=", "≥": ">=", "≠": "!=", "\n": ";",
+    }
+)  # fmt: skip
+_REWRITES = {
+    r"\b(?:math|np|numpy|torch|autograd)\.": "",
+    r"\blambda\b": "λ",  # a fine name for a variable, but one that Python keeps for itself
+    r"√ ?([\w.]+)(?![\w.(])": r"sqrt(\1)",
+    r"√ ?\(": "sqrt(",
+    r"\|([^|]+)\|": r"abs(\1)",
+    r"(^|;) ?(\w+)\([\w, ]*\) ?=(?!=)": r"\1\2 =",  # f(x, y) = …
+    r"^[ ;]+|(?<=;)[ ;]+": "",
+}
+_NUMBER = r"(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(rf"{_NUMBER}|\w+|\*\*|\S")
+
+
+def parse(text: str, functions: Collection[str]) -> list[ast.stmt]:
+    """The statements in the text. This only reads it: nothing is ever run as Python.
+
+    >>> [ast.unparse(statement) for statement in parse("u = 2×x²; −√u", ["sqrt"])]
+    ['u = 2 * x ** 2', '-sqrt(u)']
+    """
+    if len(text) > LONGEST:
+        raise ValueError(
+            f"That is {len(text):,} characters, and the limit is {LONGEST:,}. "
+            "Build a graph this large in Python, with autograd.Value."
+        )
+    source = _respelled(text)
+    _check_tokens(_TOKEN.findall(source), functions)
+    try:
+        return ast.parse(source).body
+    except (RecursionError, MemoryError):
+        raise ValueError(_TOO_DEEP) from None
+    except SyntaxError as error:
+        raise ValueError(_syntax_hint(source, error)) from None
+
+
+def _respelled(text: str) -> str:
+    text = re.sub(f"[{_RAISED}]+", r"**\g<0>", text)
+    # This turns ² and ₂ into 2, and gives a letter such as µ the one form that Python uses.
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    text = " ".join(text.split())
+    for pattern, replacement in _REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _check_tokens(tokens: list[str], functions: Collection[str]) -> None:
+    for token in tokens:
+        if keyword.iskeyword(token):
+            raise ValueError(
+                f"{token!r} is a word of Python's that cannot be used here. Pick another name, "
+                "or for a choice write where(x > 0, a, b)."
+            )
+        if not (token.isidentifier() or re.fullmatch(rf"{_NUMBER}|\*\*|[-+*/%(),;=<>!.]", token)):
+            raise ValueError(f"{reprlib.repr(token)} cannot be used here. {WHAT_WORKS}")
+    for k, (left, right) in enumerate(pairwise(tokens)):
+        is_call = left.isidentifier() and right == "("
+        if (_is_operand(left) or left == ")") and (_is_operand(right) or right == "("):
+            if k > 1 and tokens[k - 1] == "**" and tokens[k - 2] in functions:
+                raise ValueError(f"Write the power last, as in {tokens[k - 2]}(x)^{left}.")
+            if left in functions and not is_call:
+                raise ValueError(f"A function needs brackets: write {left}({right}).")
+            if not is_call:
+                product = "*".join("(...)" if side in "()" else side for side in (left, right))
+                raise ValueError(f"To multiply, write the sign: {product}")
+
+
+def _is_operand(token: str) -> bool:
+    return token.isidentifier() or re.fullmatch(_NUMBER, token) is not None
+
+
+def _syntax_hint(source: str, error: SyntaxError) -> str:
+    if "too many nested" in error.msg:
+        return _TOO_DEEP
+    if unclosed := source.count("(") - source.count(")"):
+        return f"The brackets do not match: add a {')' if unclosed > 0 else '('!r}."
+    if source.rstrip(";")[-1:] in "+-*/%=":
+        return "The expression ends too early: write something after its last sign."
+    if "leading zeros" in error.msg:
+        return "Write a whole number without zeros in front, as in 7."
+    if "assign" in error.msg:
+        return "Only a name can stand before =, as in: u = x*y; u + 1"
+    place = max(0, (error.offset or 1) - 1)
+    return f"Cannot read the part near {source[max(0, place - 8) : place + 8]!r}. {WHAT_WORKS}"

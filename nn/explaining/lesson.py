@@ -1,0 +1,175 @@
+"""An explanation as a lesson: sections of equations, each in symbols and then in numbers.
+
+Symbols are written once, in Unicode. `typesetting.py` turns them into text or LaTeX.
+"""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from autograd.stepping import format_number
+from nn.checks import as_list
+from nn.explaining.arguments import plain_numbers
+
+if TYPE_CHECKING:
+    from nn.explaining.explanation import Array, Explanation
+
+MOST_SAMPLES_SHOWN = 4
+
+
+class Equation(NamedTuple):
+    """`symbols`, and under them `= numbers`: arrays and the signs between them."""
+
+    symbols: str
+    numbers: list[str | Array | float]
+    remark: str = ""
+
+
+class Section(NamedTuple):
+    heading: str  # a name that the user chose stands between backticks
+    equations: list[Equation]
+
+
+def sections(e: Explanation) -> Iterator[Section]:
+    if e.reduction is None:
+        yield from _one_sample(e)
+    else:
+        n = len(e.samples)
+        yield Section(f"Sample 1 of {n:,} in full, with E for its cost alone", [])
+        yield from _one_sample(e.samples[0])
+        yield from _all_samples(e)
+    if e.lr is not None:
+        yield _descent(e, e.lr)
+
+
+def _one_sample(e: Explanation) -> Iterator[Section]:
+    for l in range(2, e.L + 1):
+        yield Section(f"Forward, {_layer(e, l)}", _forward(e, l))
+    yield Section("The cost", [_cost(e)])
+    for l in range(e.L, 1, -1):
+        yield Section(f"Backward, {_layer(e, l)}", [_fprime(e, l), _delta(e, l), *_gradients(e, l)])
+
+
+def _layer(e: Explanation, l: int) -> str:
+    return f"layer {l}: f is {_quoted(e.activations[l])}"
+
+
+def _forward(e: Explanation, l: int) -> list[Equation]:
+    W, z, a, before = _at("W", l), _at("z", l), _at("a", l), _at("a", l - 1)
+    bias: list[str | Array] = ["+", e.b[l]] if l in e.b else []
+    return [
+        Equation(
+            f"{z} = {W} {before}" + f" + {_at('b', l)}" * (l in e.b),
+            [e.W[l], e.a[l - 1], *bias, "=", _without_rounding_error(e, l)],
+            f"The input x is {before}" * (l == 2),
+        ),
+        Equation(f"{a} = f({z})", [e.a[l]]),
+    ]
+
+
+def _cost(e: Explanation) -> Equation:
+    a = _at("a", e.L)
+    if e.loss_name:
+        target = f"The target y is {_quoted(reprlib.repr(e.y))}"
+        return Equation(f"E = {_quoted(e.loss_name)}({a}, y)", [e.loss.data], target)
+    difference: list[str | Array] = ["½ ‖", _target(e), "−", e.a[e.L], "‖²"]
+    return Equation(f"E = ½ ‖y − {a}‖²", [*difference, "=", e.loss.data])
+
+
+def _fprime(e: Explanation, l: int) -> Equation:
+    symbols = f"f′({_at('z', l)})"
+    formula = e.fprime_formulas[l]
+    remark = f"At each neuron, {_quoted(f'f′(z) = {formula}')}" * bool(formula)
+    return Equation(symbols, [e.fprime[l]], remark)
+
+
+def _delta(e: Explanation, l: int) -> Equation:
+    delta, fprime = _at("δ", l), f"f′({_at('z', l)})"
+    rest: list[str | Array] = ["⊙", e.fprime[l], "=", e.delta[l]]
+    if l < e.L:
+        symbols = f"{delta} = ({_at('W', l + 1)}ᵀ {_at('δ', l + 1)}) ⊙ {fprime}"
+        back: list[str | Array] = ["(", e.W[l + 1].T, e.delta[l + 1], ")", "⊙", e.fprime[l]]
+        return Equation(symbols, [*back, "=", e.da[l], *rest], "Formula 2")
+    source = f"∂E/∂{_at('a', l)}" if e.loss_name else f"−(y − {_at('a', l)})"
+    return Equation(f"{delta} = {source} ⊙ {fprime}", [e.da[l], *rest], "Formula 1")
+
+
+def _gradients(e: Explanation, l: int) -> Iterator[Equation]:
+    delta, before = _at("δ", l), e.a[l - 1]
+    with np.errstate(all="ignore"):
+        outer = np.outer(e.delta[l], before)
+    product: list[str | Array] = [e.delta[l], before[np.newaxis]]
+    symbols = f"∂E/∂{_at('W', l)} = {delta} {_at('a', l - 1)}ᵀ"
+    yield _formula(3, symbols, product, outer, e.dW[l])
+    if l in e.db:
+        yield _formula(4, f"∂E/∂{_at('b', l)} = {delta}", [], e.delta[l], e.db[l])
+
+
+def _formula(k: int, symbols: str, terms: list[str | Array], gives: Array, true: Array) -> Equation:
+    """A formula holds only where a parameter feeds nothing but its own z. Else we say so."""
+    if np.allclose(gives, true, rtol=1e-9, atol=0, equal_nan=True) or not np.isfinite(gives).all():
+        return Equation(symbols, [*terms, "=", true] if terms else [true], f"Formula {k}")
+    with np.errstate(all="ignore"):
+        numbers: list[str | Array | float] = [*(terms or [gives]), "+", true - gives, "=", true]
+    remark = f"Formula {k}; R comes from other uses of these parameters, as in a penalty"
+    return Equation(f"{symbols} + R", numbers, remark)
+
+
+def _all_samples(e: Explanation) -> Iterator[Section]:
+    n = len(e.samples)
+    factor = f"1/{n} " * (e.reduction == "mean")
+
+    def reduced(by: str, parts: list[Array] | list[float], whole: Array | float) -> Equation:
+        terms: list[str | Array | float] = list(parts)
+        if n > MOST_SAMPLES_SHOWN:
+            terms = [*parts[:2], "…", parts[-1]]
+        added = [item for term in terms for item in ("+", term)][1:]
+        numbers = [factor.strip(), "(", *added, ")"] if factor else added
+        left, each = (f"∂E/∂{by}", f"∂Eₙ/∂{by}") if by else ("E", "Eₙ")
+        return Equation(f"{left} = {factor}Σₙ {each}", [*numbers, "=", whole])
+
+    equations = [reduced("", [sample.loss.data for sample in e.samples], e.loss.data)]
+    for l in range(e.L, 1, -1):
+        equations.append(reduced(_at("W", l), [sample.dW[l] for sample in e.samples], e.dW[l]))
+        if l in e.db:
+            equations.append(reduced(_at("b", l), [sample.db[l] for sample in e.samples], e.db[l]))
+    how = f"the {e.reduction} of their costs, so its gradient is the {e.reduction} of theirs"
+    yield Section(f"The {n:,} samples together: E is {how}", equations)
+
+
+def _descent(e: Explanation, lr: float) -> Section:
+    equations = []
+    for l in range(2, e.L + 1):
+        for letter, old, grad, new in ("W", e.W, e.dW, e.new_W), ("b", e.b, e.db, e.new_b):
+            if l in old:
+                theta = _at(letter, l)
+                numbers: list[str | Array | float] = [old[l], "−", lr, grad[l], "=", new[l]]
+                equations.append(Equation(f"{theta} ← {theta} − μ ∂E/∂{theta}", numbers))
+    before, after = e.loss.data, e.new_loss or 0.0
+    verdict = "E went up: try a smaller rate" * (after > before)
+    equations += [Equation("E `before`", [before]), Equation("E `after`", [after], verdict)]
+    rate = format_number(lr, e.precision)
+    return Section(f"A step of gradient descent, θ ← θ − μ ∂E/∂θ, with μ = {rate}", equations)
+
+
+def _target(e: Explanation) -> Array:
+    return np.array(plain_numbers(as_list(e.y, "y")))
+
+
+def _without_rounding_error(e: Explanation, l: int) -> Array:
+    """By hand 0.1 + 0.2 − 0.3 is 0, so show that z as 0 rather than as 5.6e-17."""
+    with np.errstate(all="ignore"):
+        error = 1e-15 * (abs(e.W[l]) @ abs(e.a[l - 1]))
+    return np.where(abs(e.z[l]) < error, 0.0, e.z[l])
+
+
+def _at(letter: str, l: int) -> str:
+    return f"{letter}⁽{''.join('⁰¹²³⁴⁵⁶⁷⁸⁹'[int(digit)] for digit in str(l))}⁾"
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "'") + "`"

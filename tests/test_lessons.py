@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+DEMOS = Path(__file__).parent.parent / "demos"
+
+
+def lesson(name, encoding):
+    env = os.environ | {"PYTHONIOENCODING": encoding}
+    return subprocess.check_output([sys.executable, DEMOS / name], env=env, encoding=encoding)
+
+
+def test_the_first_lesson_goes_from_rule_one_to_rule_two_to_a_summed_loss():
+    text = lesson("lesson_chain_rule.py", "utf-8")
+    parts = ["0.047133", "chain rule ①", "0.05592", "chain rule ②", "−0.003846", "feeds 3 paths"]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_the_second_lesson_takes_the_step_that_it_worked_out_even_in_ascii():
+    text = lesson("lesson_four_formulas.py", "ascii")
+    assert all(part in text for part in ["-0.09443", "-0.007463", "Formula 4"])
+    before, after = (text.split(f"E {when} = ")[1].split()[0] for when in ("before", "after"))
+    assert float(after) < float(before) and f"falls from {before} to {after}" in text
+    assert "\\u" not in text
+
+
+def test_the_notebook_runs_and_shows_steps_mathematics_and_pictures():
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook = nbformat.read(DEMOS / "lesson_notebook.ipynb", as_version=4)
+    nbclient.execute(notebook)
+    shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
+    assert any("x feeds 2 paths" in data.get("text/plain", "") for data in shown)
+    assert any("-0.007463" in data.get("text/markdown", "") for data in shown)
+    assert sum("image/svg+xml" in data or "text/html" in data for data in shown) == 3
