@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from autograd.ops import WideOp
 from autograd.value import Value, data_of, safe_slope
 
 
@@ -29,11 +30,11 @@ def is_stale(node: Value) -> bool:
         numbers = [float(data_of(x)) for x in operands]
         result = op.of_numbers(numbers)
         places = [k for k, x in enumerate(operands) if isinstance(x, Value)]
-        if len(op.partials) == len(operands) > 1 or type(node._a) is not tuple:
-            slopes = [safe_slope(op.partials[k], *numbers, result) for k in places]
-        else:
+        if isinstance(op, WideOp):
             every_slope = op.slopes(numbers, result)
             slopes = [every_slope[k] for k in places]
+        else:
+            slopes = [safe_slope(op.partials[k], *numbers, result) for k in places]
     except Exception:
         return True  # a user's primitive, which did not raise on the numbers that it had then
     return not _same([result, *slopes], [node.data, *node.local_grads])
