@@ -22,8 +22,7 @@ def neuron():
     """The sigmoid neuron of Stanford's CS231n."""
     w0, w1, b = Value(2, label="w0"), Value(-3, label="w1"), Value(-3, label="b")
     x0, x1 = Value(-1, label="x0"), Value(-2, label="x1")
-    z = named(named(w0 * x0, "p") + named(w1 * x1, "q"), "s") + b
-    f = named(sigmoid(named(z, "z")), "f")
+    f = sigmoid(w0 * x0 + w1 * x1 + b)
     f.backward()
     return draw(f)
 
@@ -107,8 +106,7 @@ def pictures():
 
 def main():
     parser = argparse.ArgumentParser(description="Make the pictures in the manual.")
-    images = Path(__file__).resolve().parent.parent / "docs" / "images"
-    parser.add_argument("folder", nargs="?", type=Path, default=images)
+    parser.add_argument("folder", nargs="?", type=Path, default="docs/images")
     parser.add_argument("--players", action="store_true", help="save each player too, as .html")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from autograd.operands import describe, is_numpy
+from autograd.stepping import Backprop, Step
 from autograd.value import Value
 
 DIRECTIONS = ("LR", "TB", "RL", "BT")
@@ -73,7 +74,7 @@ def _flattened(what: Any, needs: str, nesting: int = 0) -> Iterator[Value]:
         what = what.tolist()
     if isinstance(what, Value):
         yield what
-    elif isinstance(what, str | bytes) or not isinstance(what, Iterable):
+    elif isinstance(what, str | bytes | Backprop) or not isinstance(what, Iterable):
         raise TypeError(f"{needs}, not {describe(what)}. {_hint(what)}")
     elif nesting > DEEPEST_NESTING:
         raise ValueError(f"{needs}, in lists nested at most {DEEPEST_NESTING} deep.")
@@ -86,6 +87,8 @@ def _flattened(what: Any, needs: str, nesting: int = 0) -> Iterator[Value]:
 
 
 def _hint(what: object) -> str:
+    if isinstance(what, Backprop | Step):
+        return "To draw a step, pass its Backprop, by itself."
     if hasattr(what, "draw"):
         return "Call its own .draw() instead."
     if hasattr(what, "parameters"):

@@ -59,7 +59,8 @@ def _left_out(circuit: Circuit, graph: Sequence[Value], centre: Value | None) ->
         f"{n:,} {shorten(op, 30)}" if op else f"{n:,} {'leaf' if n == 1 else 'leaves'}"
         for op, n in kinds.most_common(4)
     ]
-    place = "the result" if centre is None else circuit.name(centre)
+    several = list(circuit.roles.values()).count(Role.RESULT) > 1
+    place = f"the result{'s' * several}" if centre is None else circuit.name(centre)
     return (
         f"Showing {len(circuit.ids):,} of {len(graph):,} nodes, those nearest {place}. "
         f"Left out: {counted(kinds.total(), 'node')} "

@@ -91,7 +91,7 @@ class Circuit:
         id, grad = self.ids[node], self.grads[node]
         tint = {"bgcolor": Colour.GRAD_TINT} if self.stepping and grad is not None else {}
         rows = [
-            cell(self._heading(node), colspan=2),
+            cell(self._heading(node), colspan=2, width=68),
             self._row("value", node.data, Colour.VALUE, f"{id}-value"),
             self._row("grad", grad, Colour.GRAD, f"{id}-grad", **tint),
         ]
@@ -99,7 +99,7 @@ class Circuit:
             rows += map(_remark, self._about_pile(self.piles[node]))
         if node in self.stale:
             rows.append(_remark("out of date"))
-        return table(rows, width=68)
+        return table(rows)
 
     def _heading(self, node: Value) -> str:
         name = text(self.name(node), size=15, bold=True)
@@ -146,7 +146,7 @@ class Circuit:
     @cached_property
     def _spells_edges(self) -> bool:
         few = len(self.excerpt.edges) <= MOST_SPELLED_EDGES
-        return few and all(len(self.name(node)) <= 8 for node in self.ids)
+        return few and all(len(self.name(node)) <= 6 for node in self.ids)
 
     def _arrow(self, k: int, edge: Edge) -> dict[str, str]:
         arrow = {"id": f"e{k}", "class": "outline"}

@@ -73,6 +73,7 @@ def draw(
         shown = excerpt.around(centre, sweep, room)
 
     part = excerpt.cut_out(shown, graph)
+    part.check_size()
     played = Circuit(
         excerpt=part,
         say=sweep.narrator,
@@ -126,7 +127,7 @@ def _room(
         return None if depth is None else excerpt.Room(len(graph), depth, len(graph))
     if depth is None:
         return excerpt.SLIDE
-    return excerpt.SLIDE._replace(nodes=excerpt.READABLE_NODES, depth=depth)
+    return excerpt.SLIDE._replace(nodes=excerpt.READABLE.nodes, depth=depth)
 
 
 def _as_it_stands(played: Circuit, notes: list[str], ends: list[Value]) -> str:

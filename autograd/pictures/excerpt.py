@@ -15,6 +15,7 @@ from autograd.stepping.steps import size
 from autograd.value import Value
 
 MOST_PARALLEL_EDGES = 3  # between one pair of nodes; more are drawn as one
+MOST_SPANS = 30_000  # the columns that each edge crosses, added up: Graphviz's work grows with it
 
 
 class Room(NamedTuple):
@@ -25,7 +26,8 @@ class Room(NamedTuple):
     breadth: int  # nodes at each distance
 
 
-READABLE_NODES, READABLE_DEPTH = 60, 20  # a graph within both is drawn whole
+READABLE = Room(nodes=60, depth=20, breadth=24)  # a graph within this is drawn whole
+READABLE_EDGES = 200
 SLIDE = Room(nodes=30, depth=6, breadth=7)  # any other is cut to this
 
 
@@ -46,19 +48,35 @@ class Excerpt:
     more_parents: Counter[Value]
     more_consumers: Counter[Value]
 
+    def columns(self) -> dict[Value, int]:
+        """Roughly where each node will stand: the longest way from it to an end."""
+        column = dict.fromkeys(self.nodes, 0)
+        for edge in reversed(self.edges):
+            column[edge.parent] = max(column[edge.parent], column[edge.consumer] + 1)
+        return column
 
-def is_readable(nodes: Sequence[Value]) -> bool:
-    """Whether a graph is small enough, and short enough, to be drawn whole.
+    def check_size(self) -> None:
+        """Refuse at once what Graphviz would take minutes over."""
+        column = self.columns()
+        if sum(column[edge.parent] - column[edge.consumer] for edge in self.edges) > MOST_SPANS:
+            raise ValueError(
+                f"These {len(self.nodes)} nodes have too many long edges to lay out "
+                f"({len(self.edges):,} edges). Draw fewer, with a lower max_nodes."
+            )
+
+
+def is_readable(graph: Sequence[Value]) -> bool:
+    """Whether a graph is small enough, in every way, to be drawn whole.
 
     >>> is_readable(Backprop(Value(2) * 3).nodes)
     True
     """
-    if len(nodes) > READABLE_NODES:
+    if len(graph) > READABLE.nodes:
         return False
-    depth: dict[Value, int] = {}
-    for node in nodes:
-        depth[node] = max((depth[parent] + 1 for parent in node.parents), default=0)
-    return max(depth.values()) <= READABLE_DEPTH
+    whole = cut_out(set(graph), graph)
+    columns = Counter(whole.columns().values())
+    fits = max(columns) <= READABLE.depth and max(columns.values()) <= READABLE.breadth
+    return fits and len(whole.edges) <= READABLE_EDGES
 
 
 def behind(results: Sequence[Value], room: Room) -> set[Value]:

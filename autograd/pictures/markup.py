@@ -63,7 +63,6 @@ def text(
     """
     printable = _UNPRINTABLE.sub("\ufffd", shorten(words, MAX_LINE)) or " "
     escaped = html.escape(printable).replace("\\", "\\\\")  # or \N would become the node's name
-    escaped = escaped.replace("]", "&#93;")  # the XML parser refuses a run of these before ">"
     inner = f"<B>{escaped}</B>" if bold else escaped
     return f'<FONT FACE="{font}" POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
 

@@ -38,7 +38,7 @@ class Canvas:
         self._texts += 1
         id = id or f"text{self._texts}"
         label = f"<{table(rows, **look)}>"
-        self._graph.node(id, label, {"class": "overlay"}, id=id, pos=_position(at))
+        self._graph.node(id, label, id=id, pos=_position(at), **{"class": "overlay"})
 
     def line(self, id: str, ends: tuple[str, str], path: Segment, arrow: bool, **look: str) -> None:
         """A straight line between two shapes, with any arrowhead at the end of its path."""

@@ -57,7 +57,7 @@ def draw_network(
         _draw_edges(canvas, layout, l)
     _draw_cost(canvas, layout)
     _draw_key(canvas, layout)
-    recording = frames.record(view, canvas.dot)
+    recording = frames.record(view, canvas.dot, layout.labels)
     return Picture(canvas.dot, lambda: recording)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,14 @@ from nn.pictures.wording import above, below, symbol
 MOST_TERMS = 6  # of a sum; with more, only the largest are written out
 
 
-def record(view: View, dot: str) -> Recording:
+def record(view: View, dot: str, labelled_layers: Collection[int]) -> Recording:
     """Every frame is worded now, so that later changes to the arrays cannot reach the player."""
     inputs = view.units(1)
     neurons = [unit for l in view.layers[1:] for unit in view.units(l)]
     frames = [_inputs(view), *(_forward(view, unit) for unit in neurons), _cost(view)]
     origins = {unit.id: _origin(view, unit) for unit in (*inputs, *neurons)}
     for l in reversed(view.layers[1:]):
-        frames += [_backward(view, unit) for unit in view.units(l)]
+        frames += [_backward(view, unit, l + 1 in labelled_layers) for unit in view.units(l)]
         frames.append(_gradients(view, l))
     return Recording(dot, frames, origins)
 
@@ -71,10 +71,10 @@ def _cost(view: View) -> Frame:
     return Frame("Forward pass: the cost", "\n".join(lines), reveal, ["cost", *edges])
 
 
-def _backward(view: View, unit: Unit) -> Frame:
+def _backward(view: View, unit: Unit, has_labels: bool) -> Frame:
     edges = _edges_out_of(view, unit)
     reveal = [f"{unit.id}-shade", *_parts(view, unit, "da", "delta")]
-    if view.backward:
+    if view.backward and has_labels:
         reveal += [f"{edge}-label" for edge in edges]  # they hold what flows back
     title = f"Backward pass: layer {unit.l}, neuron {unit.i + 1}"
     return Frame(title, "\n".join(_working(view, unit)), reveal, [unit.id, *edges], backward=True)

@@ -1,0 +1,161 @@
+import math
+from xml.etree.ElementTree import fromstring
+
+import pytest
+
+import nn
+from autograd.pictures import Colour
+from tests.networks import mazur, three_three_two, two_one_two
+from tests.pictures.reading import all_words, contrast, groups, luminance, outline, size, words
+
+
+def fill(picture, neuron):
+    return outline(groups(picture, "node")[f"{neuron}-shade"])["fill"]
+
+
+def is_grey(picture, neuron):
+    return "stroke-dasharray" in outline(groups(picture, "node")[neuron])
+
+
+def edge_labels(picture):
+    nodes = groups(picture, "node")
+    return {id.removesuffix("-label"): words(nodes[id]) for id in nodes if id.endswith("-label")}
+
+
+def test_each_neuron_shows_its_a_and_delta():
+    shown = all_words(nn.explain(*three_three_two()).draw(precision=6))
+    for delta in "₁ = −0.0944271", "₂ = 0.108951", "₁ = −0.0234246", "₃ = −0.00746346":
+        assert f"δ{delta}" in shown
+    assert f"z₂ = −0.65 a₂ = {1 / (1 + math.exp(0.65)):.6g} δ₂ = 0.0140765" in shown
+    assert "E = 0.175641" in shown
+
+
+def test_each_weight_stands_on_its_own_edge():
+    labels = edge_labels(nn.explain(*three_three_two()).draw())
+    assert len(labels) == 9 + 6
+    assert (labels["n1_1-n2_3"], labels["n1_3-n2_1"], labels["n2_1-n3_2"]) == (
+        "−0.7", "0.3", "−0.6",
+    )  # fmt: skip
+
+
+def test_an_edge_is_thick_for_a_large_weight_and_dashed_for_a_negative_one():
+    edges = groups(nn.explain(*two_one_two()).draw(), "edge")
+    one, minus_two = outline(edges["n1_1-n2_1"]), outline(edges["n1_2-n2_1"])
+    assert float(minus_two["stroke-width"]) > float(one["stroke-width"])
+    assert ["stroke-dasharray" in edge for edge in (one, minus_two)] == [False, True]
+
+
+def test_each_layer_has_its_formulas():
+    shown = all_words(nn.explain(*three_three_two()).draw())
+    assert "z⁽²⁾ = W⁽²⁾ a⁽¹⁾ + b⁽²⁾ a⁽²⁾ = sigmoid(z⁽²⁾)" in shown
+    assert "δ⁽²⁾ = (W⁽³⁾ᵀ δ⁽³⁾) ⊙ f′(z⁽²⁾)" in shown
+    assert "δ⁽³⁾ = −(y − a⁽³⁾) ⊙ f′(z⁽³⁾)" in shown
+
+
+def test_formulas_follow_the_model_and_the_loss():
+    model = nn.MLP(2, [2, 3], bias=False, seed=0)
+    shown = all_words(nn.explain(model, [1, 2], 2, loss=nn.cross_entropy).draw())
+    assert "z⁽³⁾ = W⁽³⁾ a⁽²⁾ a⁽³⁾ = z⁽³⁾" in shown
+    assert "δ⁽³⁾ = ∂E/∂a⁽³⁾ ⊙" in shown
+    assert "E = cross_entropy(a⁽³⁾, y)" in shown
+    assert "y = 2 " in shown
+
+
+def test_the_backward_view_shows_the_terms_of_mazurs_sum():
+    picture = nn.explain(*mazur()).draw(backward=True, precision=4)
+    labels = edge_labels(picture)
+    assert (labels["n2_1-n3_1"], labels["n2_1-n3_2"]) == ("0.4·δ₁ = 0.0554", "0.5·δ₂ = −0.01905")
+    assert "Σ = 0.03635 f′ = 0.2413 δ₁ = 0.008771" in all_words(picture)
+    assert "n3_1 -> n2_1" in picture.dot
+
+
+def test_shading_fades_as_gradients_vanish():
+    """With weights of 1, each sigmoid passes back at most a quarter."""
+    weights = [[[1.0]]] * 6
+    model = nn.MLP.from_arrays(weights, None, activation="sigmoid", output_activation="sigmoid")
+    picture = nn.explain(model, [1], [0]).draw()
+    fills = [fill(picture, f"n{l}_1") for l in range(2, 8)]
+    lightness = list(map(luminance, fills))
+    assert lightness == sorted(set(lightness), reverse=True)
+    assert contrast(fills[0], fills[-1]) > 1.8
+    assert min(contrast(Colour.INK, each) for each in fills) >= 4.5
+
+
+def test_only_a_neuron_that_is_flat_on_every_sample_is_grey():
+    weights = [[[1.0], [-1.0], [-1.0]], [[1.0, 1.0, 1.0]]]
+    model = nn.MLP.from_arrays(weights, [[0, 0, -5], [0]], activation="relu")
+    both, first = nn.explain(model, [[1], [-1]], [0, 0]).draw(), nn.explain(model, [1], 0).draw()
+    assert [is_grey(both, f"n2_{i}") for i in (1, 2, 3)] == [False, False, True]
+    assert [is_grey(first, f"n2_{i}") for i in (1, 2, 3)] == [False, True, True]
+    assert "f′(z) = 0 on all 2 samples" in all_words(both)
+
+
+def test_sample_picks_whose_numbers_are_shown():
+    model = nn.MLP.from_arrays([[[2.0]]], None)
+    shown = all_words(nn.explain(model, [[1], [5]], [0, 3]).draw(sample=1))
+    assert "z₁ = 10 a₁ = 10 δ₁ = 7" in shown
+    assert "sample 2 of 2" in shown
+
+
+def test_wide_layers_are_shortened():
+    picture = nn.explain(nn.MLP(784, [30, 10], seed=0), [0.5] * 784, [0] * 10).draw()
+    shown = all_words(picture)
+    assert all(part in shown for part in ("⋮ 779 more", "⋮ 25 more", "⋮ 5 more", "x₇₈₄ = 0.5"))
+    assert max(size(picture)) < 1440
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_a_deep_network_is_shortened(backward):
+    model = nn.MLP(1, [1] * 99, activation="tanh", seed=0)
+    picture = nn.explain(model, [1], [0]).draw(backward=backward, max_layers=4)
+    assert "96 more layers" in all_words(picture)
+    recording = picture.player.recording
+    ids = {part.get("id", "").removeprefix("a_") for part in fromstring(picture.svg).iter()}
+    for frame in [*recording.frames, *recording.origins.values()]:
+        assert ids.issuperset(frame.reveal + frame.focus)
+
+
+def test_a_network_that_has_blown_up_is_still_drawn():
+    model, x, y = two_one_two()
+    model.layers[1].neurons[0].w[0].data = math.nan
+    model.layers[0].neurons[0].w[0].data = math.inf
+    for backward in False, True:
+        picture = nn.explain(model, x, y).draw(backward=backward)
+        assert "δ₁ = NaN" in all_words(picture)
+        assert outline(groups(picture, "node")["n3_1"])["stroke"] == Colour.ALARM
+
+
+def test_a_perfect_fit_has_no_shading():
+    picture = nn.explain(nn.MLP.from_arrays([[[2.0]]], None), [1], [2]).draw()
+    assert fill(picture, "n2_1") == Colour.PAPER
+
+
+def test_the_name_of_an_activation_stays_text():
+    def activation(z):
+        return z.tanh()
+
+    activation.__name__ = '<b>&"\\'
+    model = nn.MLP(1, [1, 1], activation=activation, seed=0)
+    assert 'Layer 2: <b>&"\\' in all_words(nn.explain(model, [1], 0).draw())
+
+
+@pytest.mark.parametrize(("ending", "start"), [(".png", b"\x89PNG"), (".pdf", b"%PDF")])
+def test_it_saves_like_any_picture(tmp_path, ending, start):
+    nn.explain(*two_one_two()).draw().save(tmp_path / f"network{ending}")
+    assert (tmp_path / f"network{ending}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "advice"),
+    [
+        ({"sample": 1}, ValueError, "from 0 to 0"),
+        ({"max_neurons": 784}, ValueError, "from 2 to 16"),
+        ({"max_layers": "all"}, TypeError, "whole number"),
+        ({"precision": 0}, ValueError, "1 to 17"),
+        ({"backward": "no"}, TypeError, "True or False"),
+        ({"direction": "TB"}, TypeError, "direction"),
+    ],
+)
+def test_a_bad_option_is_refused_with_advice(options, error, advice):
+    with pytest.raises(error, match=advice):
+        nn.explain(*two_one_two()).draw(**options)

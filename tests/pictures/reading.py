@@ -1,0 +1,67 @@
+"""Reading a picture's SVG as its viewer would."""
+
+import re
+from xml.etree import ElementTree
+
+from autograd import Value
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def words(element):
+    return re.sub(r"\s+", " ", " ".join(t.text or "" for t in element.iter(f"{SVG}text"))).strip()
+
+
+def all_words(picture):
+    return words(ElementTree.fromstring(picture.svg))
+
+
+def groups(picture, kind):
+    """The groups of one class, "node" or "edge", by their ids."""
+    found = ElementTree.fromstring(picture.svg).iter(f"{SVG}g")
+    return {g.get("id"): g for g in found if kind in g.get("class", "").split()}
+
+
+def boxes(picture):
+    """A circuit's nodes, by name."""
+    nodes = groups(picture, "node")
+    return {words(g).split()[0]: g for id, g in nodes.items() if re.fullmatch(r"n\d+", id)}
+
+
+def box_words(picture):
+    return {name: words(box) for name, box in boxes(picture).items()}
+
+
+def edge_words(picture):
+    return sorted(words(edge) for edge in groups(picture, "edge").values())
+
+
+def outline(group):
+    """The attributes of the first shape in a group."""
+    shapes = (f"{SVG}path", f"{SVG}polygon", f"{SVG}ellipse")
+    return next(element for element in group.iter() if element.tag in shapes).attrib
+
+
+def size(picture):
+    return tuple(map(float, ElementTree.fromstring(picture.svg).get("viewBox").split()[2:]))
+
+
+def luminance(colour):
+    """As WCAG 2 defines it."""
+    channels = [byte / 255 for byte in bytes.fromhex(colour[1:])]
+    r, g, b = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b
+
+
+def contrast(a, b):
+    dark, light = sorted([luminance(a), luminance(b)])
+    return (light + 0.05) / (dark + 0.05)
+
+
+def two_paths():
+    """y = x·w + x² at x = 2 and w = 3, so that ∂y/∂x = 3 + 4 and ∂y/∂w = 2."""
+    x, w = Value(2, label="x"), Value(3, label="w")
+    u, v = x * w, x**2
+    y = u + v
+    u.label, v.label, y.label = "u", "v", "y"
+    return x, w, y

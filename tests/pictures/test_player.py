@@ -1,0 +1,209 @@
+"""The player, in a real Chromium."""
+
+import re
+
+import pytest
+
+import nn
+from autograd import Backprop, Value, draw
+from tests.networks import three_three_two
+from tests.pictures.reading import two_paths
+
+VISIBLE_TEXT = """root => [...root.querySelectorAll("text")]
+    .filter(text => getComputedStyle(text).visibility === "visible")
+    .map(text => text.textContent).join(" ")"""
+
+
+@pytest.fixture
+def play(page, tmp_path):
+    def open_player(picture):
+        picture.save(tmp_path / "player.html")
+        page.goto((tmp_path / "player.html").as_uri())
+        return page
+
+    return open_player
+
+
+@pytest.fixture
+def player(play):
+    """Its nodes are n0 … n4: x, w, u, v and y."""
+    return play(draw(two_paths()[2]))
+
+
+def visible(page, selector="svg"):
+    return re.sub(r"\s+", " ", page.locator(selector).evaluate(VISIBLE_TEXT))
+
+
+def counter(page):
+    return page.locator("output").inner_text()
+
+
+def press(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def highlighted(page):
+    return set(page.locator("svg .focus").evaluate_all("parts => parts.map(part => part.id)"))
+
+
+def middle(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_values_appear_going_forward_and_then_gradients_going_back(player):
+    appeared, before = [], set()
+    for _ in range(9):
+        boxes = [visible(player, f"#n{k}") for k in range(5)]
+        now = {(box[0], *pair) for box in boxes for pair in re.findall(r"(value|grad) (\d+)", box)}
+        appeared.append(sorted(map(" ".join, now - before)))
+        before = now
+        press(player, "ArrowRight")
+    assert appeared == [
+        ["w value 3", "x value 2"], ["u value 6"], ["v value 4"], ["y value 10"],
+        ["y grad 1"], ["v grad 1"], ["u grad 1"], ["w grad 2"], ["x grad 7"],
+    ]  # fmt: skip
+
+
+def test_the_explanation_stands_beside_the_picture(player):
+    press(player, "End")
+    assert "x feeds 2 paths: chain rule ②" in player.locator(".step").inner_text()
+    picture, words = player.locator("svg").bounding_box(), player.locator(".step").bounding_box()
+    assert words["x"] >= picture["x"] + picture["width"]
+
+
+def test_going_back_hides_what_is_not_known_yet(player):
+    at_the_start = visible(player)
+    press(player, "End")
+    press(player, "ArrowLeft")
+    assert visible(player, "#n0").strip() == "x value 2 grad"
+    press(player, "Home")
+    press(player, "ArrowLeft")
+    assert (visible(player), counter(player)) == (at_the_start, "1 / 9")
+
+
+def test_buttons_slider_and_keys_move_one_counter(player):
+    for name, position in ("Next", 2), ("End", 9), ("Back", 8), ("Start", 1):
+        player.get_by_role("button", name=name, exact=True).click()
+        assert counter(player) == f"{position} / 9"
+    player.get_by_role("slider").fill("4")
+    assert counter(player) == "5 / 9"
+    player.get_by_role("slider").press("ArrowRight")
+    assert counter(player) == "6 / 9"
+
+
+def test_play_runs_to_the_end_and_can_be_paused(page, play):
+    page.clock.install()
+    play(draw(two_paths()[2]))
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    press(page, "Space", 2)
+    page.clock.run_for(60_000)
+    assert counter(page) == "2 / 9"
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(60_000)
+    assert counter(page) == "9 / 9"
+    assert page.get_by_role("button", name="Play").is_visible()
+
+
+def test_a_click_shows_where_a_gradient_came_from(player):
+    player.click("#n0")
+    origin = player.locator(".origin").inner_text()
+    assert all(part in origin for part in ("∂y/∂x = 7", "x → u → y", "x → v → y"))
+    assert highlighted(player) == {"n0", "e0", "e2", "e3", "e4"}  # all but the edge from w
+    press(player, "Escape")
+    assert player.locator(".origin").is_hidden()
+    player.locator("#n1").press("Enter")
+    assert "∂y/∂w = 2" in player.locator(".origin").inner_text()
+
+
+def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(player):
+    (x, y), width = middle(player, "#n2"), player.locator("#n2").bounding_box()["width"]
+    player.mouse.move(x, y)
+    player.mouse.wheel(0, -100)
+    player.wait_for_function(f"n2.getBoundingClientRect().width > {1.2 * width}")
+    assert middle(player, "#n2") == pytest.approx((x, y), abs=2)
+    player.mouse.down()
+    player.mouse.move(x + 80, y - 50, steps=3)
+    player.mouse.up()
+    assert middle(player, "#n2") == pytest.approx((x + 80, y - 50), abs=2)
+    assert player.locator(".origin").is_hidden()
+    player.get_by_role("button", name="Fit").click()
+    assert middle(player, "#n2") == pytest.approx((x, y), abs=1)
+
+
+def test_a_zoomed_picture_follows_the_steps(player):
+    for _ in range(5):
+        player.get_by_role("button", name="Zoom in").click()
+    press(player, "End")
+    assert 0 < middle(player, "#n0")[0] < player.locator("svg").bounding_box()["width"]
+
+
+def test_the_player_of_a_backprop_opens_at_its_moment(play):
+    backprop = Backprop(two_paths()[2])
+    backprop.until("u")
+    assert "step 2 of 4" in play(draw(backprop)).locator(".step").inner_text()
+
+
+def test_several_results_play_from_their_sum(play):
+    x = Value(2, label="x")
+    page = play(draw([x * 3, x * 4]))
+    press(page, "End")
+    assert visible(page, "#n0") == "x value 2 grad 7"
+
+
+def test_a_graph_that_was_cut_down_plays_the_part_that_is_drawn(play):
+    y = Value(0)
+    for _ in range(10_000):
+        y = y + 1
+    page = play(draw(y))
+    press(page, "End")
+    assert "step 6 of 10000" in page.locator(".step").inner_text().replace(",", "")
+    assert "Left out" in visible(page)
+
+
+def test_labels_stay_text_in_the_page(play):
+    label = "</script><img src=x><!-- $style"
+    page = play(draw(Value(2, label=label) * 3))
+    page.click("#n0")
+    assert label in page.locator(".origin h2").inner_text()
+    assert label in page.locator(".step").inner_text()
+    assert page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_a_network_plays_forward_and_then_backward(play, backward):
+    page = play(nn.explain(*three_three_two()).draw(backward=backward))
+    assert "E = 0.176" not in visible(page)
+    press(page, "ArrowRight", 6)  # five neurons, and the cost
+    assert "E = 0.176" in visible(page)
+    assert "δ₁ =" not in visible(page)
+    press(page, "ArrowRight")
+    assert "δ₁ = −0.0944" in visible(page)
+    assert "δ₂ = 0.109" not in visible(page)
+    page.click("#n2_1")
+    origin = page.locator(".origin").inner_text()
+    assert all(part in origin for part in ("0.3 · (−0.0944)", "(−0.6) · 0.109", "= −0.0234"))
+    assert highlighted(page) == {"n2_1", "n2_1-n3_1", "n2_1-n3_2", "n3_1-cost", "n3_2-cost"}
+    press(page, "End")
+    assert "δ₃ = −0.00746" in visible(page)
+
+
+def test_players_in_a_notebook_keep_to_themselves(page):
+    player = draw(two_paths()[2]).player
+    page.set_content(player._repr_html_() * 2)
+    first, second = (page.frame_locator("iframe").nth(k) for k in range(2))
+    second.get_by_role("button", name="Next").click()
+    press(page, "ArrowRight")
+    assert (counter(first), counter(second)) == ("1 / 9", "3 / 9")
+
+
+def test_the_file_can_be_pasted_into_another_page(page):
+    """As IPython.display.HTML does."""
+    page.set_content(
+        "<title>Notes</title><textarea></textarea>" + draw(Value(2) * 3).player.html * 2
+    )
+    page.locator("textarea").press_sequentially("0 + 1")
+    page.locator(".stepgrad-player").nth(1).press("End")
+    assert page.locator("textarea").input_value() == "0 + 1"
+    assert page.locator("output").all_inner_texts() == ["1 / 4", "4 / 4"]

@@ -1,0 +1,88 @@
+"""Pictures on a 1920 × 1080 slide, measured in a real Chromium."""
+
+import io
+import itertools
+
+import pytest
+
+import nn
+from autograd import draw
+from tests.networks import mazur, three_three_two, two_one_two
+from tests.pictures.reading import two_paths
+
+MEASURE = """() => {
+  const box = (part) => part.getBoundingClientRect().toJSON();
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  return {
+    texts: all("text").filter((text) => text.textContent.trim()).map((text) => ({
+      ...box(text), words: text.textContent, owner: text.closest(".node").id,
+      pixels: text.getAttribute("font-size") * text.getScreenCTM().a,
+    })),
+    circles: all(".outline ellipse").map(box),
+    edges: all(".edge path").map((path) => ({
+      id: path.closest(".edge").id,
+      points: Array.from({ length: 201 }, (_, k) =>
+        path.getPointAtLength(path.getTotalLength() * k / 200)
+          .matrixTransform(path.getScreenCTM())).map((point) => [point.x, point.y]),
+    })),
+  };
+}"""
+
+
+def put_on_slide(page, picture, background="white"):
+    style = f"body {{ margin: 0; background: {background} }} svg {{ width: 100vw; height: 100vh }}"
+    page.set_content(f"<style>{style}</style>{picture.svg}")
+
+
+def overlap(a, b):
+    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+    return across > 0.5 and min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) > 0.5
+
+
+def holds(box, point):
+    return box["left"] < point[0] < box["right"] and box["top"] < point[1] < box["bottom"]
+
+
+def crosses_rim(text, circle):
+    radius = circle["width"] / 2
+    centre = complex(circle["left"] + radius, circle["top"] + radius)
+    xs = text["left"], (text["left"] + text["right"]) / 2, text["right"]
+    points = itertools.product(xs, (text["top"], text["bottom"]))
+    return len({abs(complex(*point) - centre) < radius for point in points}) == 2
+
+
+def wide_network():
+    return nn.MLP(784, [30, 10], seed=0), [k / 784 for k in range(784)], [0] * 9 + [1]
+
+
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize("network", [three_three_two, two_one_two, mazur, wide_network])
+def test_a_network_fits_a_slide_with_large_text_and_nothing_overlapping(page, network, backward):
+    put_on_slide(page, nn.explain(*network()).draw(backward=backward))
+    found = page.evaluate(MEASURE)
+    texts, circles = found["texts"], found["circles"]
+    assert min(text["pixels"] for text in texts) >= 14
+    assert all(t["left"] >= 0 and t["right"] <= 1920 and 0 <= t["top"] <= 1060 for t in texts)
+
+    pairs = itertools.combinations(texts, 2)
+    assert [(a["words"], b["words"]) for a, b in pairs if overlap(a, b)] == []
+    assert not any(itertools.starmap(overlap, itertools.combinations(circles, 2)))
+    assert [t["words"] for t in texts for circle in circles if crosses_rim(t, circle)] == []
+    crossed = [
+        (edge["id"], text["words"])
+        for edge, text in itertools.product(found["edges"], texts)
+        if text["owner"] != f"{edge['id']}-label" and any(holds(text, p) for p in edge["points"])
+    ]
+    assert crossed == []
+
+
+def test_pictures_look_the_same_on_light_and_dark_pages(page):
+    image = pytest.importorskip("PIL.Image")
+    for picture in draw(two_paths()[2]), nn.explain(*two_one_two()).draw():
+        shots = []
+        for background in "white", "#0d1117":
+            put_on_slide(page, picture, background)
+            paper = page.locator(".graph > polygon").first.bounding_box()
+            inside = {key: paper[key] + (3 if key in "xy" else -6) for key in paper}
+            shots.append(image.open(io.BytesIO(page.screenshot(clip=inside))).tobytes())
+        assert shots[0] == shots[1]
