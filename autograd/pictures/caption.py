@@ -16,7 +16,7 @@ from autograd.stepping.notation import counted
 from autograd.stepping.steps import CHANGED
 from autograd.value import Value
 
-LINE_LENGTH = 100
+LINE_LENGTH = 110
 # Checking every node of a huge graph would take seconds. An optimiser's step changes all the
 # weights, so it shows in the first operations, as well as in any that are drawn.
 MOST_CHECKED = 2000
@@ -86,5 +86,5 @@ def _key(circuit: Circuit) -> Iterator[str]:
 
 
 def _swatch(words: str, **look: object) -> str:
-    inside = cell(text(f" {words} ", size=13))
+    inside = cell(text(f"  {words}  ", size=13))
     return cell(table([inside], **{"color": Colour.QUIET, **look}), cellpadding=3)

@@ -203,7 +203,9 @@ def _in_brief(node: Value) -> str:
 
 
 def _remark(words: str) -> str:
-    return cell(text(words, Colour.PAPER, size=13, bold=True), colspan=2, bgcolor=Colour.QUIET)
+    # The spaces also absorb the difference between Graphviz's measure of a font and a browser's.
+    padded = text(f"  {words}  ", Colour.PAPER, size=13, bold=True)
+    return cell(padded, colspan=2, bgcolor=Colour.QUIET)
 
 
 def _is_nan(x: object) -> bool:

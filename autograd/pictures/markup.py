@@ -96,7 +96,8 @@ def new_graph(**attributes: str) -> Any:
     True
     """
     return graphviz.Digraph(
-        graph_attr={"bgcolor": Colour.PAPER, "fontname": SANS, "pad": "0.2", **attributes},
+        graph_attr={"bgcolor": Colour.PAPER, "fontname": SANS, "pad": "0.2", "margin": "0"}
+        | attributes,
         node_attr={"fontname": SANS, "shape": "plain"},
         edge_attr={"fontname": SANS, "color": Colour.LINE, "arrowsize": "0.7"},
     )

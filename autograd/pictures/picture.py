@@ -59,7 +59,11 @@ class Picture:
         write_atomically(path, self._content(ending))
 
     def show(self) -> None:
-        """Open the picture in the browser. `.player.show()` opens the player instead."""
+        """Open the picture in the browser. `.player.show()` opens the player instead.
+
+        >>> from autograd import Value, draw
+        >>> draw(Value(2) * 3).show()  # doctest: +SKIP
+        """
         # A page, because many desktops open an .svg file in an editor.
         open_in_browser(
             '<!DOCTYPE html><meta charset="utf-8"><title>stepgrad</title>'

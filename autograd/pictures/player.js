@@ -101,7 +101,8 @@
       for (const part of svg.querySelectorAll(".focus")) part.classList.remove("focus");
       for (const part of parts(highlighted.focus)) part.classList.add("focus");
       svg.classList.toggle("backward", highlighted.backward);
-      writePanel(find(".step"), frames[position]);
+      const saidAlready = origins[selected]?.text.startsWith(frames[position].text);
+      writePanel(find(".step"), saidAlready ? null : frames[position]);
       writePanel(find(".origin"), origins[selected]);
       paintControls();
     }
@@ -165,6 +166,9 @@
       node.setAttribute("role", "button");
     }
     for (const action in actions) button(action)?.addEventListener("click", actions[action]);
+    // One size of text for all frames, at which their columns of numbers do not wrap.
+    const lines = [...frames, ...Object.values(origins)].flatMap((frame) => frame.text.split("\n"));
+    player.style.setProperty("--longest-line", Math.max(...lines.map((line) => line.length)));
     slider.max = last;
     slider.addEventListener("input", () => goTo(slider.valueAsNumber));
     listenToPointer(svg, camera, select);

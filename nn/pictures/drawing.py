@@ -141,7 +141,8 @@ def _draw_edges(canvas: Canvas, layout: Layout, l: int) -> None:
             look["color"] = Colour.LINE
         _connect(canvas, view, source, target, layout.path(source, target), look)
     for pair, (words, at) in zip(pairs, layout.labels.get(l, []), strict=False):
-        label = _row(words, Colour.GRAD if carries_delta else Colour.INK, SMALL_FONT)
+        # Without the spaces, the edge would touch the number and pass for a minus sign.
+        label = _row(f" {words} ", Colour.GRAD if carries_delta else Colour.INK, SMALL_FONT)
         canvas.write(at, [label], f"{edge_id(*pair)}-label", bgcolor=Colour.PAPER)
 
 

@@ -76,7 +76,7 @@ class Layout:
         pairs = list(self.view.connections(l))
         if 0 < len(pairs) <= MOST_LABELLED_EDGES and self.view.one.L <= MOST_LABELLED_LAYERS:
             for words in wording.edge_labels(self.view, l):
-                sizes = [(text_width(label, SMALL_FONT) + 8, LINE + 2.0) for label in words]
+                sizes = [(text_width(label, SMALL_FONT) + 12, LINE + 2.0) for label in words]
                 for gap in range(240, 500, 40):
                     self.x[l] = max(nearest, self.x[previous] + 2 * self.radius + gap)
                     if spots := self._spots([self.path(*pair) for pair in pairs], sizes):

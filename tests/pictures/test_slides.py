@@ -76,6 +76,19 @@ def test_a_network_fits_a_slide_with_large_text_and_nothing_overlapping(page, ne
     assert crossed == []
 
 
+def test_the_text_of_a_circuit_stays_inside_its_boxes(page):
+    model, x, y = three_three_two()
+    loss = nn.half_squared_error(model(x), y)
+    loss.backward()
+    loss.backward()
+    put_on_slide(page, draw(loss))
+    fits = """texts => texts.map((text) => {
+      const [words, box] = [text.getBBox(), text.closest(".node").firstElementChild.getBBox()];
+      return words.x >= box.x && words.x + words.width <= box.x + box.width;
+    })"""
+    assert set(page.locator(".node text").evaluate_all(fits)) == {True}
+
+
 def test_pictures_look_the_same_on_light_and_dark_pages(page):
     image = pytest.importorskip("PIL.Image")
     for picture in draw(two_paths()[2]), nn.explain(*two_one_two()).draw():
