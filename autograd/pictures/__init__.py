@@ -8,7 +8,7 @@ True
 
 The circuit view, in reading order:
 
-1. `drawing.py`    `draw`, which puts the rest together
+1. `drawing.py`    `draw`, which puts the rest together, from the pass in `finished.py`
 2. `excerpt.py`    the part of a graph that there is room for
 3. `circuit.py`    its boxes and arrows, with `caption.py`, `roles.py` and `piling.py`
 4. `recording.py`  its steps, for the player

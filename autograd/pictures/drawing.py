@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ from autograd.pictures import excerpt
 from autograd.pictures.arguments import checked_count, checked_direction, parameters_in, values_in
 from autograd.pictures.caption import caption, notes_on
 from autograd.pictures.circuit import Circuit
+from autograd.pictures.finished import FinishedPass
 from autograd.pictures.picture import Picture
 from autograd.pictures.piling import find_piles
 from autograd.pictures.player import Recording
@@ -59,7 +59,7 @@ def draw(
     moment = what if isinstance(what, Backprop) else None
     results = [what.root] if isinstance(what, Backprop) else values_in(what)
     ends = _ends(results)
-    sweep = _finished_sweep(ends, moment, precision)
+    sweep = _finish(ends, moment, precision)
     graph = sweep.nodes if len(ends) == 1 else sweep.nodes[:-1]
     current = sweep.nodes[-1 - moment.position] if moment is not None else None
 
@@ -101,16 +101,15 @@ def _ends(results: Sequence[Value]) -> list[Value]:
     return [node for node in results if node not in behind]
 
 
-def _finished_sweep(ends: list[Value], moment: Backprop | None, precision: int | None) -> Backprop:
-    """A backward pass of our own, so that the user's stays where it is."""
-    if moment is not None and precision is None:
-        return copy.copy(moment).run()
+def _finish(ends: list[Value], moment: Backprop | None, precision: int | None) -> FinishedPass:
     root = ends[0]
     if len(ends) > 1:  # a backward pass starts from one number
         root = functions.sum(ends)
         root.label = "Σ"
+    if precision is None:
+        precision = 4 if moment is None else moment.narrator.precision
     indices = moment is None or moment.narrator.indices
-    return Backprop(root, precision=4 if precision is None else precision, indices=indices).run()
+    return FinishedPass(root, precision=precision, indices=indices)
 
 
 def _room(
@@ -139,20 +138,20 @@ def _as_it_stands(played: Circuit, notes: list[str], ends: list[Value]) -> str:
     return circuit.dot(caption(circuit, notes))
 
 
-def _at_a_step(played: Circuit, notes: list[str], sweep: Backprop, position: int) -> str:
-    step = sweep.step_at(position - 1) if position else None
+def _at_a_step(played: Circuit, notes: list[str], sweep: FinishedPass, position: int) -> str:
+    current = sweep.nodes[-1 - position]
     circuit = dataclasses.replace(
         played,
         grads={n: g if sweep.turn_of(n) <= position else None for n, g in played.grads.items()},
         stepping=True,
-        current=step.node if step else sweep.root,
-        step=step,
+        current=current,
+        step=sweep.step_of(current),
     )
-    return circuit.dot(caption(circuit, notes, str(step) if step else sweep.why(sweep.root)))
+    return circuit.dot(caption(circuit, notes, sweep.explain(current)))
 
 
 def _record(
-    circuit: Circuit, notes: list[str], sweep: Backprop, ends: list[Value], position: int | None
+    circuit: Circuit, notes: list[str], sweep: FinishedPass, ends: list[Value], position: int | None
 ) -> Recording:
     if len(ends) > 1:  # the player needs the sum that it starts from
         total = sweep.root

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from autograd.stepping import Backprop, Term
+from autograd.pictures.finished import FinishedPass
+from autograd.stepping import Term
 from autograd.stepping.names import operands_of
 from autograd.stepping.steps import size
 from autograd.value import Value
@@ -68,7 +69,7 @@ class Excerpt:
 def is_readable(graph: Sequence[Value]) -> bool:
     """Whether a graph is small enough, in every way, to be drawn whole.
 
-    >>> is_readable(Backprop(Value(2) * 3).nodes)
+    >>> is_readable(FinishedPass(Value(2) * 3).nodes)
     True
     """
     if len(graph) > READABLE.nodes:
@@ -89,11 +90,11 @@ def behind(results: Sequence[Value], room: Room) -> set[Value]:
     return _nearest(results, _parents, room)
 
 
-def around(centre: Value, backprop: Backprop, room: Room) -> set[Value]:
+def around(centre: Value, backprop: FinishedPass, room: Room) -> set[Value]:
     """A node and the nearest on both sides of it. The paths that carry most gradient come first.
 
     >>> u = Value(1).exp()
-    >>> len(around(u, Backprop(u.sin().cos()), Room(nodes=9, depth=1, breadth=9)))
+    >>> len(around(u, FinishedPass(u.sin().cos()), Room(nodes=9, depth=1, breadth=9)))
     3
     """
     ahead = {centre}
@@ -101,8 +102,8 @@ def around(centre: Value, backprop: Backprop, room: Room) -> set[Value]:
     def neighbours(node: Value) -> Iterable[Value]:
         if node not in ahead:  # what else it feeds has no bearing on the centre
             return _parents(node)
-        turn = backprop.turn_of(node)
-        terms = backprop.step_at(turn - 1).terms if turn else ()
+        step = backprop.step_of(node)
+        terms = step.terms if step else ()
         consumers = [term.consumer for term in heapq.nlargest(room.breadth, terms, _weight)]
         ahead.update(consumers)
         return _in_turn([consumers, _parents(node)])
@@ -114,7 +115,7 @@ def cut_out(shown: set[Value], graph: Sequence[Value]) -> Excerpt:
     """The excerpt of a graph, given oldest first, that has these nodes.
 
     >>> y = Value(1).exp().sin()
-    >>> cut_out({y}, Backprop(y).nodes).more_parents[y]
+    >>> cut_out({y}, FinishedPass(y).nodes).more_parents[y]
     1
     """
     excerpt = Excerpt([], [], Counter(), Counter())

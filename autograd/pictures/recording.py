@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 
 from autograd.pictures.circuit import Circuit
+from autograd.pictures.finished import FinishedPass
 from autograd.pictures.player import Frame, Recording
-from autograd.stepping import Backprop
 from autograd.stepping.steps import CHANGED
 from autograd.value import Value
 
@@ -14,7 +14,9 @@ from autograd.value import Value
 MOST_VISITS = 50_000
 
 
-def record(circuit: Circuit, caption: str, backprop: Backprop, position: int | None) -> Recording:
+def record(
+    circuit: Circuit, caption: str, backprop: FinishedPass, position: int | None
+) -> Recording:
     """Record the steps of the nodes that are drawn. It opens at `position`, if one is given."""
     into, out_of = defaultdict(list), defaultdict(list)
     for k, edge in enumerate(circuit.excerpt.edges):
@@ -52,13 +54,12 @@ def _forward(circuit: Circuit, node: Value, edges: list[str]) -> Frame:
     return Frame("Forward pass", "\n".join(lines), [id, f"{id}-value", *edges], [id, *edges])
 
 
-def _backward(circuit: Circuit, backprop: Backprop, node: Value, edges: list[str]) -> Frame:
-    turn, id = backprop.turn_of(node), circuit.ids[node]
-    text = str(backprop.step_at(turn - 1)) if turn else backprop.why(node)
+def _backward(circuit: Circuit, backprop: FinishedPass, node: Value, edges: list[str]) -> Frame:
+    id, text = circuit.ids[node], backprop.explain(node)
     return Frame("Backward pass", text, [f"{id}-grad"], [id, *edges], backward=True)
 
 
-def _origin(circuit: Circuit, backprop: Backprop, node: Value, step: Frame) -> Frame:
+def _origin(circuit: Circuit, backprop: FinishedPass, node: Value, step: Frame) -> Frame:
     """Light up every way from a node to the result."""
     ahead, focus = {node}, [circuit.ids[node]]
     for k, edge in enumerate(circuit.excerpt.edges):  # in the order of their consumers
