@@ -59,15 +59,15 @@ for _name in "sign exp expm1 log log1p log2 log10 sqrt sin cos tan hypot sinh co
     UFUNCS[ops.TABLE[_name]] = getattr(np, _name)
 
 
-def ufunc_for(op: Op) -> Callable[..., Any]:
-    """NumPy's form of `op` or, where it has none, a loop over the operation itself."""
+def looped(function: Callable[..., float]) -> Callable[..., None]:
+    """A stand-in for the ufunc that NumPy lacks."""
 
     def loop(*arrays: Array) -> None:
         *operands, out = np.broadcast_arrays(*arrays)
-        results = map(op, *(x.ravel().tolist() for x in operands))
+        results = map(function, *(x.ravel().tolist() for x in operands))
         arrays[-1][...] = np.fromiter(results, float, out.size).reshape(out.shape)
 
-    return UFUNCS.get(op, loop)
+    return loop
 
 
 def elementwise(op: Op, operands: Sequence[Any]) -> Array:
@@ -79,5 +79,5 @@ def elementwise(op: Op, operands: Sequence[Any]) -> Array:
             results = [op(*elements) for elements in np.broadcast(*arrays)]
             return np.fromiter(results, object, len(results)).reshape(shape)[()]
         out = np.empty(shape)
-        ufunc_for(op)(*(array.astype(float, copy=False) for array in arrays), out)
+        (UFUNCS.get(op) or looped(op))(*(array.astype(float, copy=False) for array in arrays), out)
         return out

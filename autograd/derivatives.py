@@ -11,7 +11,6 @@ sweep then takes its local derivatives as `Value`s, from the same table, and so 
 from __future__ import annotations
 
 import dataclasses
-import functools
 import itertools
 import math
 import numbers
@@ -24,6 +23,7 @@ from autograd.nonfinite import warn_unless_finite
 from autograd.operands import describe
 from autograd.trees import Numbers, Structure, shaped
 from autograd.value import Value, data_of, next_number
+from autograd.wrapping import Wrapper
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -37,7 +37,7 @@ def grad(f: Function, argnums: Argnums = 0) -> Function:
     >>> grad(grad(lambda x: x**4))(2.0)
     48.0
     """
-    return _transform("grad", f, argnums, lambda call: call.value_and_grad()[1])
+    return Derivative("grad", f, argnums)
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
@@ -46,7 +46,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     >>> value_and_grad(lambda x, y: x * y, argnums=(0, 1))(2.0, 3.0)
     (6.0, (3.0, 2.0))
     """
-    return _transform("value_and_grad", f, argnums, Call.value_and_grad)
+    return Derivative("value_and_grad", f, argnums)
 
 
 def jacobian(f: Function, argnums: Argnums = 0) -> Function:
@@ -55,7 +55,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     >>> jacobian(lambda p: [p[0] * p[1], p[0]])([2.0, 3.0])
     [[3.0, 2.0], [1.0, 0.0]]
     """
-    return _transform("jacobian", f, argnums, Call.jacobian)
+    return Derivative("jacobian", f, argnums)
 
 
 def hessian(f: Function, argnums: Argnums = 0) -> Function:
@@ -67,15 +67,12 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
     return jacobian(jacobian(f, argnums), argnums)
 
 
-def _transform(name: str, f: Function, argnums: Argnums, finish: Function) -> Function:
-    if not callable(f):
-        raise TypeError(f"{name} takes a function, as in {name}(f)(x), not {describe(f)}.")
+class Derivative(Wrapper):
+    """The function that `grad` and its kin return. `name` says which method of `Call` answers."""
 
-    @functools.wraps(f, updated=())
-    def derivative(*args: Any, **kwargs: Any) -> Any:
-        return finish(Call(f, argnums, args, kwargs))
-
-    return derivative
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        (argnums,) = self._settings
+        return getattr(Call(self.__wrapped__, argnums, args, kwargs), self._name)()
 
 
 class Arguments:
@@ -156,6 +153,9 @@ class Call:
             raise TypeError(f"The function must return numbers, but returned {describe(result)}.")
         self.result = Numbers(result, "The result")
         self.graph = Graph(self.result.flat, inputs, since)
+
+    def grad(self) -> Any:
+        return self.value_and_grad()[1]
 
     def value_and_grad(self) -> tuple[Any, Any]:
         if len(self.result.flat) != 1:

@@ -130,7 +130,7 @@ class Numbers:
             )
         return number
 
-    def rebuild(self, flat: Sequence[Any], *, keep_text: bool = False) -> Any:
+    def rebuild(self, flat: Any, *, keep_text: bool = False) -> Any:
         """The same tree around other numbers. Text becomes None, unless it is kept."""
         return self.structure.fill(
             shaped(flat[place[0]], place[1]) if place else leaf if keep_text else None
@@ -144,8 +144,10 @@ class Numbers:
                 yield f"{path}{list(index) or ''}"
 
 
-def shaped(items: Sequence[Any], shape: Shape) -> Any:
+def shaped(items: Any, shape: Shape) -> Any:
     """One bare number, or an array: of floats where all are plain, and otherwise of objects."""
+    if isinstance(items, np.ndarray):
+        return items.item() if shape is None else items.reshape(shape)
     if shape is None:
         return items[0]
     plain = set(map(type, items)) <= {float}

@@ -1,0 +1,29 @@
+"""The compiler: run a function once, write down what it did, and do that again faster.
+
+It knows no calculus. Derivatives come from running the ordinary engine on symbols. In order:
+
+1. `program.py`, `symbols.py`, `rewrites.py`   the record of one run, and how it is made
+2. `tracing.py`, `outer_state.py`, `walk.py`   when that record can be trusted
+3. `straight_line.py`, `kernels.py`            running it for one call
+4. `fusing.py`, `plan.py`, `numpy_steps.py`    matrix form, for many rows at once
+5. `rows.py`, `row_engines.py`                 sending each row down its own path
+6. `jitted.py` and `batched.py`                the two ways in: `jit`, and the one for `nn`
+7. `native/`                                   the same programs and plans as machine code
+"""
+
+from autograd.compiler.batched import Batched, Data, RowError
+from autograd.compiler.jitted import jit
+from autograd.compiler.program import Program
+from autograd.compiler.tracing import NotCompiledWarning
+from autograd.compiler.updates import Descent, Update
+
+__all__ = [
+    "Batched",
+    "Data",
+    "Descent",
+    "NotCompiledWarning",
+    "Program",
+    "RowError",
+    "Update",
+    "jit",
+]

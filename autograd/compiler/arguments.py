@@ -1,0 +1,119 @@
+"""The arguments of a jitted call: which are traced, and which pick the program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.straight_line import slices, spread
+from autograd.compiler.tracing import Outcome, Tracer
+from autograd.operands import Operand
+from autograd.trees import LEAF, Numbers, Shape, Structure, flatten, shaped
+
+_BY_VALUE = (int, str, bytes, complex, range, type(None), np.integer, np.bool_)
+_BRANCHES = (list, tuple, dict)
+
+
+def _kind(leaf: Any) -> tuple[Any, ...]:
+    """What a leaf must be, for a program traced on it to serve another."""
+    kind = type(leaf)
+    if kind is float:
+        return "number", kind
+    if kind is np.ndarray and leaf.dtype.kind in "fiub":
+        return "array", leaf.dtype, leaf.shape
+    if isinstance(leaf, Operand) or (kind is np.ndarray and leaf.dtype == object):
+        return ("graph",)
+    if isinstance(leaf, np.floating):
+        return "number", kind
+    return ("constant", kind, leaf) if isinstance(leaf, _BY_VALUE) else ("object", id(leaf))
+
+
+class Arguments:
+    """One call's `(args, kwargs)`. Calls with equal keys can share their programs."""
+
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.args, self.kwargs = args, kwargs
+        self.leaves, self.structure = flatten((args, kwargs))
+        self.kinds = tuple(map(_kind, self.leaves))
+        self.key = self.structure, self.kinds
+        self.holds_values = ("graph",) in self.kinds
+        self.places = [n for n, kind in enumerate(self.kinds) if kind[0] in ("number", "array")]
+
+    def shapes(self) -> list[Shape]:
+        return [self.kinds[n][2] if self.kinds[n][0] == "array" else None for n in self.places]
+
+    def traced(self) -> list[Any]:
+        """The traced leaves, as a kernel takes them."""
+        leaves = [self.leaves[n] for n in self.places]
+        return [
+            np.ascontiguousarray(x, float) if type(x) is np.ndarray else float(x) for x in leaves
+        ]
+
+    def roots(self) -> list[Any]:
+        """The objects and classes among the arguments, whose attributes are outer state."""
+        pairs = zip(self.leaves, self.kinds, strict=True)
+        return [leaf for leaf, kind in pairs if kind[0] == "object"] + [*_classes(self.structure)]
+
+    def precision(self) -> float:
+        """How far a plain run may be from the same run in float64."""
+        sizes = [np.asarray(self.leaves[n]).dtype for n in self.places]
+        return 1e-2 if any(d.kind == "f" and d.itemsize < 8 for d in sizes) else 1e-6
+
+    def replaced(self, numbers: Sequence[Any]) -> Any:
+        """`(args, kwargs)` with `numbers` in place of the traced ones."""
+        leaves, shapes = list(self.leaves), self.shapes()
+        for n, shape, at in zip(self.places, shapes, slices(shapes), strict=True):
+            leaves[n] = shaped(numbers[at], shape)
+        return self.structure.fill(leaves)
+
+    def numbers(self) -> list[float]:
+        return spread(self.traced())
+
+    def run_plainly(self, call: Callable[..., Any], tracer: Tracer) -> Outcome:
+        """`call(args, kwargs)`, and whatever about it stands in the way of tracing."""
+        before = self._contents()
+        try:
+            outcome = _outcome(call(self.args, self.kwargs))
+        except (ZeroDivisionError, OverflowError):
+            if not (tracer.is_current() and self._is_unchanged(before)):
+                raise
+            # Programs follow IEEE 754, as Values do, so answer this call in that way too.
+            leaves = [np.float64(x) if type(x) is float else x for x in self.leaves]
+            with np.errstate(all="ignore"):
+                result, numbers, obstacle = _outcome(call(*self.structure.fill(leaves)))
+            leaves, structure = flatten(result)
+            result = structure.fill(float(x) if type(x) is np.float64 else x for x in leaves)
+            outcome = Outcome(result, numbers, obstacle)
+        if not self._is_unchanged(before):
+            return outcome._replace(obstacle="it changes its arguments")
+        return outcome
+
+    def _contents(self) -> list[bytes]:
+        return [leaf.tobytes() for leaf in self.leaves if type(leaf) is np.ndarray]
+
+    def _is_unchanged(self, contents: list[bytes]) -> bool:
+        leaves, structure = flatten((self.args, self.kwargs))
+        same_leaves = list(map(id, leaves)) == list(map(id, self.leaves))
+        return structure == self.structure and same_leaves and self._contents() == contents
+
+
+def _classes(structure: Structure) -> Iterator[type]:
+    if structure.kind not in (None, *_BRANCHES):
+        yield structure.kind
+    for child in structure.children:
+        if child is not LEAF:
+            yield from _classes(child)
+
+
+def _outcome(result: Any) -> Outcome:
+    try:
+        numbers = Numbers(result, "its result")
+    except TypeError as error:
+        return Outcome(result, obstacle=str(error).partition(". Use")[0])
+    if any(isinstance(x, Operand) for x in numbers.flat):
+        return Outcome(result, obstacle="")  # the caller wants a graph, so `f` is the right thing
+    if any(type(leaf) is int and abs(leaf) > 2**53 for leaf in numbers.leaves):
+        return Outcome(result, obstacle="it returns an int too large for a float")
+    return Outcome(result, numbers.flat)

@@ -1,0 +1,222 @@
+"""The first half of matrix form: finding the matrix products in a scalar program.
+
+The program is written for one row of data. A number is *shared* if it is the same for every row,
+as a weight is, and *per-row* otherwise. Nothing here knows about networks, yet for one it finds:
+
+- sums of shared × per-row products over one per-row vector: W·a, and Wᵀ·δ (formula 2);
+- outputs that pair one per-row vector with another, summed over rows: δ·aᵀ (formula 3).
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from autograd import ops
+from autograd.compiler.program import Instruction, Program, gated_mul, needed
+from autograd.functions import largest
+from autograd.ops import Op
+
+Mode = Literal["total", "stack", "single"]  # rows are summed, or stacked, or there are none
+inner = Op("inner", sum)  # n shared weights, then the n per-row numbers that they multiply
+
+SMALLEST_PRODUCT = 8  # with fewer multiplications, a matrix product costs more than it saves
+SHORTEST_SUM = 6
+_SUMS = (ops.add, ops.total, ops.dot)
+
+
+class Term(NamedTuple):
+    """One term of a sum: a number of the program, a product of two, or both."""
+
+    id: int | None
+    factors: tuple[int, ...] = ()
+
+
+class Block(NamedTuple):
+    """outputs[i][j] takes the sum over rows of left[i] · right[j]."""
+
+    outputs: list[tuple[int, ...]]
+    left: list[int]
+    right: tuple[int, ...]
+
+
+class Fused:
+    """A program with its chains of additions flattened and its products found.
+
+    A product ignores the gates on its terms, which is right unless it then meets 0·inf. With
+    `exact`, gated terms stay apart.
+    """
+
+    def __init__(self, program: Program, n_shared: int, mode: Mode, *, exact: bool = False) -> None:
+        self.program, self.exact = program, exact
+        self.uses = program.uses()
+        self.per_row = set(range(n_shared, program.n_inputs))
+        for k, instruction in program.code.items():
+            if not self.per_row.isdisjoint(instruction):
+                self.per_row.add(k)
+        last = max(program.n_inputs, *program.code, *program.constants, 0)
+        self._new_ids = itertools.count(last + 1)
+        self._code: dict[int, Instruction] = {}
+        self.dropped_gates = False
+
+        self._rewrite_sums()
+        self.blocks: list[Block] = []
+        self.addends: list[tuple[int, int]] = []  # an output, and a number to sum over rows into it
+        self.outputs: list[int] = []
+        if mode == "total":
+            self._push_sum_over_rows()
+        else:
+            self.outputs = [self._per_row(k) if mode == "stack" else k for k in program.outputs]
+        guards = [k if mode == "single" else self._per_row(k) for k in program.guards]
+        self.failed = self._sum(guards) if guards else None
+
+        roots = [*self.outputs, *(k for _, k in self.addends), self.failed or 0]
+        roots += [k for block in self.blocks for k in (*block.left, *block.right)]
+        self.code = needed(self._code.items(), roots)
+
+    def _add(self, *instruction: object, at: int | None = None) -> int:
+        k = next(self._new_ids) if at is None else at
+        self._code[k] = instruction
+        if not self.per_row.isdisjoint(instruction):
+            self.per_row.add(k)
+        return k
+
+    def _per_row(self, k: int) -> int:
+        """`k`, copied to every row if it is shared."""
+        if k not in self.per_row:
+            k = self._add(ops.identity, k)
+            self.per_row.add(k)
+        return k
+
+    def _sum(self, ids: list[int], at: int | None = None) -> int:
+        if len(ids) == 1 and at is None:
+            return ids[0]
+        return self._add({1: ops.identity, 2: ops.add}.get(len(ids), ops.total), *ids, at=at)
+
+    def _number(self, term: Term) -> int:
+        return self._add(ops.mul, *term.factors) if term.id is None else term.id
+
+    def _is_private_sum(self, k: int, user: int) -> bool:
+        instruction = self.program.code.get(k)
+        if instruction is None or instruction[0] not in _SUMS or self.uses[k] > 1:
+            return False
+        return (k in self.per_row) == (user in self.per_row)
+
+    def _term(self, k: int) -> Term:
+        instruction = self.program.code.get(k)
+        if instruction and self.uses[k] == 1:
+            op = instruction[0]
+            if op is ops.mul or (op is gated_mul and not self.exact):
+                return Term(k, instruction[-2:])
+        return Term(k)
+
+    def _flattened(self, k: int) -> tuple[list[Term], list[int]]:
+        """The terms of a sum in order, and the chain of running totals that added them up."""
+        backwards: list[Term] = []
+        chain = [k]
+        while True:
+            op, *operands = self.program.code[k]
+            if op is ops.dot:
+                n = len(operands) // 2
+                first, pairs = operands[-1], zip(operands[:n], operands[n:-1], strict=True)
+                backwards += reversed([Term(None, pair) for pair in pairs])
+            else:
+                if op is ops.add and not self._is_private_sum(operands[0], k):
+                    operands = operands[:: -1 if self._is_private_sum(operands[1], k) else 1]
+                first = operands[0]
+                backwards += map(self._term, reversed(operands[1:]))
+            if not self._is_private_sum(first, k):
+                return [self._term(first), *reversed(backwards)], chain
+            chain.append(first)
+            k = first
+
+    def _weighted(self, term: Term) -> tuple[int, int] | None:
+        """The shared factor and the per-row one, if the term is such a product."""
+        if term.factors:
+            a, b = term.factors
+            if (a in self.per_row) != (b in self.per_row):
+                return (b, a) if a in self.per_row else (a, b)
+        return None
+
+    def _rewrite_sums(self) -> None:
+        self.terms: dict[int, list[Term]] = {}
+        absorbed: set[int] = set()
+        wide = set()  # sums that hold a `sum` or a `dot`, which no back end takes as it stands
+        for k, instruction in reversed(self.program.code.items()):
+            if instruction[0] in _SUMS and k not in absorbed:
+                self.terms[k], chain = self._flattened(k)
+                absorbed.update(chain)
+                if any(self.program.code[j][0] is not ops.add for j in chain):
+                    wide.add(k)
+        pairs = {k: list(map(self._weighted, terms)) for k, terms in self.terms.items()}
+        vectors = {k: tuple([pair[1] for pair in each if pair]) for k, each in pairs.items()}
+        readers = Counter(vectors.values())
+
+        for k, instruction in self.program.code.items():
+            terms, vector = self.terms.get(k, []), vectors.get(k, ())
+            if len(vector) > 1 and len(vector) * readers[vector] >= SMALLEST_PRODUCT:
+                self._rewrite_product(k, terms, pairs[k], vector)
+            elif len(terms) >= SHORTEST_SUM or k in wide:
+                self._rewrite_sum(k, [self._number(term) for term in terms])
+            elif instruction[0] is largest and k in self.per_row:
+                self._add(largest, *map(self._per_row, instruction[1:]), at=k)
+            else:
+                self._code[k] = instruction
+
+    def _rewrite_product(
+        self,
+        k: int,
+        terms: list[Term],
+        pairs: list[tuple[int, int] | None],
+        vector: tuple[int, ...],
+    ) -> None:
+        weights = [pair[0] for pair in pairs if pair]
+        rest = [self._number(term) for term, pair in zip(terms, pairs, strict=True) if not pair]
+        self._note_gates(terms)
+        product = self._add(inner, *weights, *vector, at=None if rest else k)
+        if rest:
+            self._rewrite_sum(k, [product, *rest])
+
+    def _rewrite_sum(self, k: int, ids: list[int]) -> None:
+        """Terms that lie elsewhere in memory are added last, so that the rest are one view."""
+        if k in self.per_row:
+            apart = [j for j in ids if j not in self.per_row]
+            ids = [j for j in ids if j in self.per_row]
+        else:  # only the 0 that `sum` starts from moves, so the rounding is unchanged
+            from_zero = self.program.constants.get(ids[0]) == 0 and len(ids) > 1
+            apart, ids = (ids[:1], ids[1:]) if from_zero else ([], ids)
+        self._sum([self._sum(ids), self._sum(apart)] if apart else ids, at=k)
+
+    def _note_gates(self, terms: Iterable[Term]) -> None:
+        code = self.program.code
+        self.dropped_gates = self.dropped_gates or any(
+            term.id is not None and term.factors and code[term.id][0] is gated_mul for term in terms
+        )
+
+    def _push_sum_over_rows(self) -> None:
+        """Σ over rows of a sum of terms is the sum of each term's Σ over rows."""
+        by_left: dict[int, list[tuple[int, Term]]] = defaultdict(list)
+        for output, k in enumerate(self.program.outputs):
+            terms = self.terms[k] if k in self.terms and self.uses[k] == 1 else [self._term(k)]
+            outer = [bool(t.factors) and self.per_row.issuperset(t.factors) for t in terms]
+            if not any(outer):
+                terms, outer = [Term(k)], [False]
+            for term, is_outer in zip(terms, outer, strict=True):
+                if is_outer:
+                    by_left[term.factors[0]].append((output, term))
+                else:
+                    self.addends.append((output, self._number(term)))
+
+        by_right = defaultdict(list)
+        for left, entries in by_left.items():
+            by_right[tuple([term.factors[1] for _, term in entries])].append(left)
+        for right, lefts in by_right.items():
+            outputs = [tuple([output for output, _ in by_left[left]]) for left in lefts]
+            size, entries = len(lefts) * len(right), [e for left in lefts for e in by_left[left]]
+            if size >= SMALLEST_PRODUCT and len(set(itertools.chain(*outputs))) == size:
+                self.blocks.append(Block(outputs, lefts, right))
+                self._note_gates(term for _, term in entries)
+            else:
+                self.addends += [(output, self._number(term)) for output, term in entries]

@@ -1,0 +1,153 @@
+"""A plan over many rows, as machine code, on several threads where that pays."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from autograd.arrays import Array
+from autograd.compiler.native.blocks import batch_function, descend_entry, run_entry
+from autograd.compiler.native.module import Module
+from autograd.compiler.native.products import vectors_per_tile
+from autograd.compiler.native.steps import Steps, Workspace
+from autograd.compiler.numpy_steps import take
+from autograd.compiler.plan import Outer, Plan, Product
+from autograd.compiler.program import Program
+from autograd.compiler.row_engines import NO_ROWS, Done, Job
+from autograd.compiler.updates import Descent, Update
+
+# Work is counted in rough nanoseconds.
+SMALLEST_CHUNK = 100_000
+MOST_CHUNKS = 32
+WORK_PER_CALL = 3e7  # between two chances for Python to notice Ctrl-C
+
+
+def thread_count() -> int:
+    """The usable cores, or fewer under OMP_NUM_THREADS, which joblib sets in its workers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(asked) if asked.isdecimal() else cores or 1)
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves the threads behind."""
+    return ThreadPoolExecutor(MOST_CHUNKS, "stepgrad")
+
+
+def _block_size(plan: Plan, batch: int, lanes: int) -> int:
+    """As many rows as keep a block in the cache, in whole tiles."""
+    has_products = any(isinstance(step, Product | Outer) for step in plan.steps())
+    fitting = 128 if has_products else min(max(4096 // max(plan.sizes[True], 1), 32), 256)
+    vectors = -(-min(batch, fitting) // lanes)
+    width = vectors_per_tile(vectors, lanes)
+    return -(-vectors // width) * width * lanes
+
+
+def _work_per_row(plan: Plan) -> float:
+    products = sum(
+        s.out.index.size * s.weights.shape[1] for s in plan.each if isinstance(s, Product)
+    )
+    outers = sum(s.out.index.size * s.left.shape[0] for s in plan.totals if isinstance(s, Outer))
+    return 0.15 * plan.sizes[True] + 0.02 * (products + outers) + 0.5
+
+
+class NativeRows:
+    def __init__(self, plan: Plan, widths: Sequence[int], batch: int) -> None:
+        self.plan, self.n_columns, self.work = plan, len(widths), _work_per_row(plan)
+        module = Module()
+        self.block = _block_size(plan, batch, module.lanes)
+        steps = Steps(module, plan, self.block)
+        self.calls_python = steps.calls_python
+        before, one_batch = steps.shared_phase(), batch_function(steps, widths)
+        entry = run_entry(steps, before, one_batch, len(widths))
+        compiled = module.compile()
+        self._run = compiled.builtin(entry)
+        self._addresses = compiled.address(before), compiled.address(one_batch)
+        self._descents: list[tuple[Program, Callable[..., int]]] = []
+        self._idle: list[Workspace] = []
+        self._workspace = functools.partial(Workspace, plan, steps.layout)
+
+    def _chunk(self, rows: int) -> int:
+        """Rows are summed chunk by chunk. That depends on nothing else, so neither do the bits."""
+        chunks = (
+            1 if self.calls_python else min(int(rows * self.work / SMALLEST_CHUNK), MOST_CHUNKS)
+        )
+        chunks = 1 << max(chunks.bit_length() - 1, 0)  # a power of two divides evenly among cores
+        return -(-rows // (chunks * self.block)) * self.block
+
+    def run(self, job: Job) -> Done:
+        plan, size = self.plan, job.size
+        chunk = self._chunk(size)
+        n_chunks = -(-size // chunk)
+        totals = np.empty((n_chunks, plan.n_outputs)) if job.stacked is None else None
+        failed = np.zeros(size, bool) if plan.failed else None
+
+        def share(first: int, last: int) -> int:
+            space = take(self._idle, self._workspace)
+            try:
+                space.shared[: plan.n_inputs] = job.shared
+                out = job.stacked if totals is None else totals[first:]
+                arrays = space.memory, space.callback, job.order, out, failed, *job.columns
+                return int(self._run(*arrays, first * chunk, min(last * chunk, size), chunk))
+            finally:
+                self._idle.append(space)
+
+        threads = min(thread_count(), n_chunks) if n_chunks > 1 else 1
+        ends = [n_chunks * k // threads for k in range(threads + 1)]
+        others = [_pool(os.getpid()).submit(share, *ends[k : k + 2]) for k in range(1, threads)]
+        failures = share(0, ends[1]) + sum(other.result() for other in others)
+
+        if totals is not None:
+            totals = None if failures == size else _summed(totals)
+        if failed is None or not failures:
+            return Done(totals, NO_ROWS)
+        return Done(totals, np.flatnonzero(failed) if job.order is None else job.order[failed])
+
+    def descend(
+        self, state: Descent, columns: Sequence[Array], order: Array, batch: int, update: Update
+    ) -> tuple[Descent, int]:
+        """Many steps of training in one call. It takes none where `run` would use threads."""
+        plan = self.plan
+        if self._chunk(batch) < batch:
+            return state, 0
+        steps = max(1, int(WORK_PER_CALL / (batch * self.work + plan.n_outputs)))
+        order, memory = order[: steps * batch], [each.copy() for each in state.memory]
+        losses, space = np.zeros(-(-len(order) // batch)), take(self._idle, self._workspace)
+        try:
+            space.shared[: plan.n_inputs] = state.theta
+            arrays = space.memory, space.callback, order, losses, None, *columns
+            rows = self._descent(update)(
+                *arrays, len(order), batch, state.steps, update.lr, *memory
+            )
+            theta = space.shared[: plan.n_inputs].copy()
+            totals = space.shared[plan.outputs.start :][: plan.n_outputs - 1]
+            # After an early stop the totals are of no finished batch, but another step follows.
+            gradient = totals / ((rows - 1) % batch + 1) if rows == len(order) else state.gradient
+        finally:
+            self._idle.append(space)
+        taken = -(-rows // batch)
+        return Descent(
+            theta, memory, state.steps + taken, gradient, state.loss + sum(losses.tolist())
+        ), rows
+
+    def _descent(self, update: Update) -> Callable[..., int]:
+        rule = update.program
+        assert rule is not None
+        for known, descend in self._descents:
+            if known is rule or known == rule:
+                return descend
+        module = Module()
+        entry = descend_entry(module, self.plan, rule, self._addresses, self.n_columns)
+        self._descents = [*self._descents[-7:], (rule, module.compile().builtin(entry))]
+        return self._descents[-1][1]
+
+
+@np.errstate(all="ignore")
+def _summed(totals: Array) -> Any:
+    return totals[0] if len(totals) == 1 else np.add.reduce(totals)

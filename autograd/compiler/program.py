@@ -1,0 +1,125 @@
+"""`Program`: what a function did to its numbers, as a flat list of instructions.
+
+Every number has an id. Ids 0 to `n_inputs` − 1 are the inputs, some are constants, and each of the
+rest is the result of one instruction, `(op, id, id, ...)`. A program holds no loop and no branch.
+Where the function branched, it has a guard: a number that must be 0 for the program to apply.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from autograd import ops
+from autograd.ops import Op
+from autograd.primitives import Primitive
+
+Instruction = tuple[Any, ...]
+
+# Operations that only programs hold. They have no derivatives, and truth is 1.0 or 0.0.
+less = Op("less", lambda a, b: float(a < b))
+at_most = Op("at_most", lambda a, b: float(a <= b))
+equal = Op("equal", lambda a, b: float(a == b))
+unequal = Op("unequal", lambda a, b: float(a != b))
+# One step of the chain rule on a path that may be dead. If it is, `upstream` is already 0.
+gated_mul = Op("gated_mul", lambda live, upstream, local: upstream * local if live else 0.0)
+
+COMPARISONS = {less: "<", at_most: "<=", equal: "==", unequal: "!="}
+INFIX = {ops.add: "+", ops.sub: "-", ops.mul: "*", ops.div: "/"} | COMPARISONS
+LISTED_LINES = 40
+
+
+@dataclasses.dataclass(repr=False)
+class Program:
+    """One path through a function. It prints as a listing.
+
+    >>> from autograd import grad, jit, sin
+    >>> jit(grad(lambda x: x * sin(x))).program(2.0)
+    program(x0):
+        v1 = sin(x0)
+        v2 = cos(x0)
+        v3 = x0 * v2
+        v4 = v1 + v3
+        return v4
+    """
+
+    n_inputs: int
+    constants: dict[int, float]
+    code: dict[int, Instruction]  # in the order in which to run it
+    guards: list[int]
+    outputs: list[int]
+
+    def uses(self) -> Counter[int]:
+        """How often each number is read."""
+        operands = chain.from_iterable([instruction[1:] for instruction in self.code.values()])
+        return Counter(chain(operands, self.guards, self.outputs))
+
+    def size(self) -> int:
+        """Roughly how many scalar operations it does."""
+        return sum(map(len, self.code.values())) - 2 * len(self.code) + len(self.outputs)
+
+    def run(self, inputs: Iterable[float]) -> list[float] | None:
+        """The outputs, or None if a guard fails. Slow, but there is nothing to build."""
+        numbers = dict(enumerate(inputs)) | self.constants
+        guards = set(self.guards)
+        for k, (op, *operands) in self.code.items():
+            numbers[k] = forgiving(op)(*[numbers[j] for j in operands])
+            if k in guards and numbers[k]:
+                return None
+        return [numbers[k] for k in self.outputs]
+
+    def __repr__(self) -> str:
+        names = {k: f"x{k}" for k in range(self.n_inputs)}
+        names |= {k: f"{number:.6g}" for k, number in self.constants.items()}
+        names |= {k: f"v{n}" for n, k in enumerate(self.code, 1)}
+        steps, half = list(self.code), LISTED_LINES // 2
+        lines = [self._line(k, names) for k in steps[:half]]
+        if len(steps) > LISTED_LINES:
+            lines.append(f"... {len(steps) - LISTED_LINES:,} more instructions")
+        lines += [self._line(k, names) for k in steps[half:][-half:]]
+        lines.append(f"return {_listed([names[k] for k in self.outputs])}")
+        header = f"program({_listed([names[k] for k in range(self.n_inputs)])}):"
+        return "\n    ".join([header, *lines])
+
+    def _line(self, k: int, names: dict[int, str]) -> str:
+        op, *operands = self.code[k]
+        words = [names[j] for j in operands]
+        text = f" {INFIX[op]} ".join(words) if op in INFIX else f"{op.name}({_listed(words)})"
+        return f"{names[k]} = {text}" + "    # if true, take another path" * (k in self.guards)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return ", ".join(words if len(words) <= 8 else [*words[:4], "...", *words[-2:]])
+
+
+def needed(code: Iterable[tuple[int, Instruction]], roots: Iterable[int]) -> dict[int, Instruction]:
+    """The instructions that the roots depend on. The rest is dead code."""
+    live, kept = set(roots), []
+    for k, instruction in reversed(list(code)):
+        if k in live:
+            live.update(instruction[1:])
+            kept.append((k, instruction))
+    return dict(reversed(kept))
+
+
+def forgiving(op: Op) -> Callable[..., float]:
+    """`op`, giving NaN where a user's primitive raises.
+
+    A back end may reach a primitive on numbers that a branch would have kept from it. A guard
+    follows each one and fails on NaN, so a real error is then raised by the function itself.
+    """
+    if type(op) is not Primitive:
+        return op
+
+    def call(*operands: float) -> float:
+        try:
+            result: float = op(*operands)
+        except Exception:
+            return math.nan
+        return result
+
+    return call

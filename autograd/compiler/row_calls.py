@@ -1,0 +1,175 @@
+"""A call of `jit(f, rows=...)`: its arguments split into shared ones and columns."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.arrays import Array
+from autograd.compiler.arguments import Arguments
+from autograd.compiler.fusing import Mode
+from autograd.compiler.program import Program
+from autograd.compiler.row_engines import MANY, Job
+from autograd.compiler.rows import Results, RowPaths
+from autograd.compiler.symbols import Tape
+from autograd.compiler.tracing import Tracer
+from autograd.operands import Operand, describe
+from autograd.trees import Numbers, flatten
+
+MOST_CONVERTED = 1 << 18  # numbers converted to contiguous floats at a time
+
+
+class RowCase:
+    """All that is known for one kind of call."""
+
+    def __init__(self, tracer: Tracer, call: RowCall, backend: str | None) -> None:
+        self.tracer = tracer
+        self.paths = RowPaths(tracer, call.widths, call.mode, backend)
+        self.template: Numbers | None = None  # one row's result
+        self.hits = 0
+
+    def new_hits(self) -> int:
+        hits, self.hits = self.hits, 0
+        return hits
+
+
+class RowCall:
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        rows: str,
+        shared: Sequence[int],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> None:
+        if kwargs:  # an argument has its position, however it was passed
+            bound = inspect.signature(f).bind(*args, **kwargs)
+            args, kwargs = bound.args, bound.kwargs
+        self.f, self.rows = f, rows
+        self.mode: Mode = "stack" if rows == "stack" else "total"
+        self.shared = Arguments(
+            tuple([x if k in shared else None for k, x in enumerate(args)]), kwargs
+        )
+        per_row = {k: _columns(x, k) for k, x in enumerate(args) if k not in shared}
+        self.columns, self.structure = flatten(per_row)
+        self.n_rows = _common_length(self.columns, shared)
+        self.widths = [math.prod(column.shape[1:]) for column in self.columns]
+        kinds = tuple([(column.dtype, column.shape[1:]) for column in self.columns])
+        self.key = self.shared.key, self.structure, kinds
+        self.holds_values = self.shared.holds_values or any(dtype == "O" for dtype, _ in kinds)
+        self.template: Numbers | None = None
+
+    def run(self, case: RowCase | None) -> Any:
+        results = Results(self.mode, self.n_rows)
+        if case is None or case.tracer.refused:
+            for row in range(self.n_rows):
+                results.add_row(row, self._explore(None, row)[0])
+        else:
+            self.template = case.template
+            self._run_compiled(case, results)
+            case.template, case.hits = self.template, case.hits + self.n_rows - 1
+        assert self.template is not None and results.array is not None
+        return self._finished(self.template, results.array)
+
+    def _run_compiled(self, case: RowCase, results: Results) -> None:
+        leaves = self.shared.traced()
+        shared = np.concatenate(leaves, axis=None) if leaves else np.empty(0)
+        for start, columns in self._pieces():
+            results.first_row = start
+
+            def explore(row: int, trace: bool, start: int = start) -> Any:
+                return self._explore(case.tracer if trace else None, start + row)
+
+            batch = 8 if self.n_rows <= 8 else MANY
+            case.paths.run(Job(shared, columns, None, None), batch, explore, results)
+
+    def _pieces(self) -> Iterator[tuple[int, list[Array]]]:
+        """The columns as contiguous floats, a piece at a time if that takes a copy."""
+        ready = all(c.dtype == float and c.flags.c_contiguous for c in self.columns)
+        size = self.n_rows if ready else max(256, MOST_CONVERTED // max(sum(self.widths), 1))
+        for start in range(0, self.n_rows, size):
+            pieces = [np.ascontiguousarray(c[start : start + size], float) for c in self.columns]
+            yield start, [p.reshape(len(p), w) for p, w in zip(pieces, self.widths, strict=True)]
+
+    def _explore(self, tracer: Tracer | None, row: int) -> tuple[list[Any], Program | None]:
+        per_row = self.structure.fill([column[row] for column in self.columns])
+        program = None
+        if tracer is None:
+            result = self._call((self.shared.args, per_row), self.shared.kwargs)
+        else:
+            plain = Arguments((self.shared.args, per_row), self.shared.kwargs)
+            result, program = tracer.attempt(
+                lambda: plain.run_plainly(self._call, tracer),
+                lambda tape: self._traced(tape, row),
+                precision=plain.precision(),
+            )
+        numbers = Numbers(result, f"The result for row {row}")
+        self.template = template = self.template or numbers
+        if (numbers.structure, numbers.places) != (template.structure, template.places):
+            raise ValueError(f"Each row must give a result of one shape, but row {row} differs.")
+        return numbers.flat, program
+
+    def _call(self, both: tuple[Any, dict[int, Any]], kwargs: dict[str, Any]) -> Any:
+        args, per_row = both
+        return self.f(*[per_row.get(k, x) for k, x in enumerate(args)], **kwargs)
+
+    def _traced(self, tape: Tape, row: int) -> list[Any]:
+        args, kwargs = self.shared.replaced(tape.inputs(self.shared.numbers()))
+        sample = Numbers(self.structure.fill([column[row] for column in self.columns]), "")
+        per_row = sample.rebuild(tape.inputs(sample.flat))
+        return Numbers(self._call((args, per_row), kwargs), "").flat
+
+    def _finished(self, template: Numbers, array: Array) -> Any:
+        if self.mode == "total":
+            return template.rebuild(array / self.n_rows if self.rows == "mean" else array)
+        return template.structure.fill(
+            place and np.ascontiguousarray(array[:, place[0]]).reshape(len(array), *place[1] or ())
+            for place in template.places
+        )
+
+
+def _columns(argument: Any, position: int) -> Any:
+    """The argument, with an array for each sequence of samples in it."""
+    if not isinstance(argument, np.ndarray | list):
+        structure = flatten(argument)[1]
+        is_record = structure.keys or (
+            structure.kind is tuple and all(isinstance(x, list | np.ndarray) for x in argument)
+        )
+        if is_record:  # a dict, a dataclass or a tuple of columns
+            items = argument.values() if isinstance(argument, dict) else argument
+            if not isinstance(argument, dict | tuple):
+                items = [getattr(argument, name) for name in structure.keys]
+            return structure.build([_columns(item, position) for item in items])
+    if isinstance(argument, np.ma.MaskedArray):
+        raise TypeError(f"Argument {position} is a masked array. Drop or fill its masked rows.")
+    try:
+        column = np.asarray(argument)
+    except ValueError:
+        raise ValueError(f"The rows of argument {position} differ in length.") from None
+    is_numbers = column.dtype.kind in "fiub" or (
+        column.dtype == object and all(isinstance(x, Operand | float | int) for x in column.flat)
+    )
+    if column.ndim == 0 or not is_numbers:
+        raise TypeError(
+            f"Argument {position} must hold numbers, one row for each sample, but it is "
+            f"{describe(argument)}. If it is the same for every row, add {position} to shared."
+        )
+    return column
+
+
+def _common_length(columns: Sequence[Array], shared: Sequence[int]) -> int:
+    lengths = [len(column) for column in columns]
+    if not lengths:
+        raise TypeError(f"With rows, some argument must hold the samples, but shared is {shared}.")
+    if len(set(lengths)) > 1:
+        raise ValueError(
+            f"The arguments must have one number of rows, but have {lengths}. "
+            "If one is the same for every row, add its position to shared."
+        )
+    if not lengths[0]:
+        raise ValueError("There are no rows.")
+    return lengths[0]

@@ -1,0 +1,27 @@
+"""Python source that we write and run. Objects go in by name, so no user's text is ever code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+class Source:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._names: dict[int, str] = {}
+        self._objects: dict[str, Any] = {}
+
+    def name(self, thing: Any) -> str:
+        """The name by which the code can refer to `thing`."""
+        name = self._names.setdefault(id(thing), f"_{len(self._names)}")
+        self._objects[name] = thing
+        return name
+
+    def add(self, *lines: str) -> None:
+        self.lines += lines
+
+    def function(self, name: str) -> Callable[..., Any]:
+        exec(compile("\n".join(self.lines), "<jit>", "exec"), self._objects)
+        function: Callable[..., Any] = self._objects.pop(name)
+        return function

@@ -1,0 +1,138 @@
+"""What only the native back end has. All else is tested on both."""
+
+import gc
+import math
+import os
+import signal
+import subprocess
+import sys
+
+import mpmath as mp
+import numpy as np
+import pytest
+from pytest import approx
+
+import autograd
+import nn
+from autograd import grad, jit
+
+pytest.importorskip("llvmlite")
+from autograd.compiler.native import module, rows, steps
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.fixture(params=[2, 4, 8])
+def lanes(request, monkeypatch):
+    """Vectors as wide as SSE's, AVX's and AVX-512's. Two lanes also go without fused multiplies."""
+    monkeypatch.setattr(module, "vector_lanes", lambda: request.param)
+    if request.param == 2 and "+sse2" in module.host()[1]:
+        monkeypatch.setattr(module, "host", lambda: ("x86-64", ""))
+
+
+def live_modules():
+    gc.collect()
+    return sum(type(x) is module.Compiled for x in gc.get_objects())
+
+
+EVERY_SIZE = np.ldexp(RNG.uniform(0.5, 1, 400), RNG.integers(-1073, 1024, 400))
+POINTS = np.concatenate(
+    [
+        EVERY_SIZE,
+        RNG.uniform(0, 2, 200),
+        RNG.uniform(0, 45, 200),
+        RNG.uniform(700, 746, 60),
+        1 + np.ldexp(RNG.uniform(-1, 1, 60), RNG.integers(-50, 0, 60)),
+        RNG.integers(1, 700_000, 100) * (math.pi / 2),
+    ]
+)
+REFERENCE = {
+    "log2": lambda x: mp.log(x, 2),
+    "sigmoid": lambda x: 1 / (1 + mp.exp(-x)),
+    "softplus": lambda x: mp.log1p(mp.exp(x)),
+}
+
+
+@pytest.mark.parametrize("name", "exp expm1 log log1p log2 tanh sin cos sigmoid softplus".split())
+def test_vector_functions_are_within_four_units_in_the_last_place(name, lanes):
+    points = np.concatenate([POINTS, -POINTS])
+    if name in ("exp", "expm1", "tanh", "sigmoid", "softplus"):
+        points = np.clip(points, -1e5, 1e5)  # mpmath is slow beyond, where these are flat
+    found = jit(getattr(autograd, name), rows="stack", shared=(), backend="native")(points)
+    exact = REFERENCE.get(name) or getattr(mp, name)
+    with mp.workdps(30):
+        for x, y in zip(points.tolist(), found.tolist(), strict=True):
+            expected = exact(mp.mpf(x))
+            if isinstance(expected, mp.mpc):
+                assert math.isnan(y), x
+            elif math.isinf(float(expected)):
+                assert y == float(expected), x
+            else:
+                assert abs(y - expected) <= 4 * mp.mpf(math.ulp(float(expected))), x
+
+
+def two_layers(p, x):
+    return autograd.logsumexp(p[1] @ autograd.relu(p[0] @ x))
+
+
+@pytest.mark.parametrize("blas_from", [steps.BLAS_FROM, 1], ids=["loops", "blas"])
+@pytest.mark.parametrize("n", [5, 333])
+def test_products_match_numpy(lanes, blas_from, n, monkeypatch):
+    monkeypatch.setattr(steps, "BLAS_FROM", blas_from)
+    p, x = [RNG.normal(size=(29, 43)), RNG.normal(size=(7, 29))], RNG.normal(size=(n, 43)) / 9
+    hidden = np.maximum(x @ p[0].T, 0)
+    delta = np.exp(hidden @ p[1].T)
+    delta /= delta.sum(axis=1, keepdims=True)
+    found = jit(grad(two_layers), rows="sum", backend="native")(p, x)
+    assert found[0] == approx((delta @ p[1] * (hidden > 0)).T @ x)
+    assert found[1] == approx(delta.T @ hidden)
+
+
+def test_the_number_of_threads_does_not_change_a_bit(monkeypatch):
+    fast = jit(grad(lambda w, x: autograd.sin(w * x) / x), rows="sum", backend="native")
+    x, results = RNG.normal(size=2_000_003), set()
+    for threads in (1, 2, 3, 7):
+        monkeypatch.setattr(rows, "thread_count", lambda threads=threads: threads)
+        results.add(fast(1.3, x))
+    assert list(results) == [approx(np.cos(1.3 * x).sum())]
+
+
+def test_machine_code_comes_with_use_and_goes_with_its_function(monkeypatch):
+    monkeypatch.delenv("STEPGRAD_BACKEND", raising=False)
+    before, fast = live_modules(), jit(grad(lambda x: (x * x).sum()))
+    x = np.ones(100)
+    for _ in range(100):
+        fast(x)
+    assert live_modules() == before
+    assert all(fast(x)[0] == 2 for _ in range(100_000))
+    assert live_modules() == before + 1
+    del fast
+    assert live_modules() == before
+
+
+def test_fit_builds_machine_code_only_for_long_runs(monkeypatch):
+    monkeypatch.delenv("STEPGRAD_BACKEND", raising=False)
+    before, model, x = live_modules(), nn.MLP(2, [4, 1]), RNG.normal(size=(640, 2))
+    nn.fit(model, x, x[:, 0], nn.mse, epochs=2)
+    assert live_modules() == before
+    nn.fit(model, x, x[:, 0], nn.mse, epochs=2000)
+    assert live_modules() > before
+
+
+ENDLESS = """
+import signal, numpy as np, nn
+signal.signal(signal.SIGINT, signal.default_int_handler)
+model, x = nn.MLP(2, [16, 1], seed=0), np.random.default_rng(0).normal(size=(200_000, 2))
+try:
+    nn.fit(model, x, x[:, 0], nn.mse, epochs=10**6, callback=lambda *_: print(flush=True))
+except KeyboardInterrupt:
+    print(np.mean((nn.predict(model, x) - x[:, 0]) ** 2) < 0.01)
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_ctrl_c_stops_native_training_and_keeps_the_model():
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.send_signal(signal.SIGINT)
+        assert child.communicate(timeout=60)[0].split() == [b"True"]
