@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections import deque
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from autograd import Value
+
+Path = tuple[Any, ...]
 
 
 class Module:
@@ -39,31 +44,38 @@ class Module:
         return vars(self)
 
 
-def find_parameters(module: Module) -> dict[Value, tuple[Any, ...]]:
+def find_parameters(module: Module) -> dict[Value, Path]:
     """Each leaf, with the attribute names, keys and indices that lead to it."""
-    found: dict[Value, tuple[Any, ...]] = {}
-    visited: set[int] = set()
+    return {x: path for x, path in _search(module) if isinstance(x, Value) and x.op is None}
 
-    def visit(holder: Any, path: tuple[Any, ...]) -> None:
+
+def submodules(module: Module) -> list[Module]:
+    """The module itself and those inside it."""
+    return [x for x, _ in _search(module) if isinstance(x, Module)]
+
+
+def _search(module: Module) -> list[tuple[Any, Path]]:
+    found: dict[int, tuple[Any, Path]] = {id(module): (module, ())}
+
+    def visit(holder: Any, path: Path) -> None:
         for key, item in _contents(holder):
-            if isinstance(item, Value):
-                if item.op is None and item not in found:
-                    found[item] = (*path, key)
-            elif id(item) not in visited:
-                visited.add(id(item))
-                visit(item, (*path, key))
+            if type(item) is not float and id(item) not in found:
+                found[id(item)] = item, (*path, key)
+                if not isinstance(item, Value):
+                    visit(item, (*path, key))
 
-    visited.add(id(module))
     visit(module, ())
-    return found
+    return list(found.values())
 
 
 def _contents(holder: Any) -> Any:
-    if isinstance(holder, Module):
+    if isinstance(holder, Module | SimpleNamespace):
         return vars(holder).items()
+    if dataclasses.is_dataclass(holder) and not isinstance(holder, type):
+        return [(f.name, getattr(holder, f.name, None)) for f in dataclasses.fields(holder)]
     if isinstance(holder, Mapping):
         return holder.items()
-    if isinstance(holder, list | tuple):
+    if isinstance(holder, list | tuple | deque):
         return enumerate(holder)
     if getattr(holder, "dtype", None) == "O" and hasattr(holder, "flat"):
         return enumerate(holder.flat)  # a NumPy array of Values

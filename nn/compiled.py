@@ -1,0 +1,107 @@
+"""A model's compiled programs, kept from one call of `fit` or `predict` to the next."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import os
+import reprlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from autograd import Value
+from autograd.compiler import Batched, Data, RowError
+from nn.checks import as_list
+from nn.module import Module
+
+
+class Programs:
+    """The latest program for each use of one model."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, tuple[Any, Batched]] = {}
+        self.warned: dict[str, set[str]] = {"fit": set(), "predict": set()}
+        self.output_shape: tuple[int, ...] = ()
+
+    def _outer_state(self) -> list[Any]:
+        return []  # tells the compiler that this cache is no part of what the model reads
+
+
+def programs_of(model: Module) -> Programs:
+    if not isinstance(model, Module):
+        raise TypeError(f"The model must be an nn.Module, not {reprlib.repr(model)}.")
+    if not hasattr(model, "_programs"):
+        object.__setattr__(model, "_programs", Programs())
+    return model._programs  # type: ignore[attr-defined, no-any-return]
+
+
+def _kept(model: Module, use: str, data: Data, key: Any, make: Callable[..., Batched]) -> Batched:
+    programs = programs_of(model)
+    key = key, [array.shape[1:] for array in data.arrays], os.environ.get("STEPGRAD_BACKEND")
+    old_key, batched = programs.latest.get(use, (None, None))
+    if batched is None or old_key != key or not batched.is_current():
+        batched = make(name=f"nn.{use} of {type(model).__name__}", warned=programs.warned[use])
+        programs.latest[use] = key, batched
+    return batched
+
+
+def for_predicting(model: Module, data: Data) -> Batched:
+    programs = programs_of(model)
+
+    def outputs(x: Any) -> list[Any]:
+        flat, programs.output_shape = _flattened(model(x))
+        return flat
+
+    def make(**options: Any) -> Batched:
+        return Batched(
+            f=outputs, parameters=model.parameters(), data=data, roots=[model], **options
+        )
+
+    return _kept(model, "predict", data, None, make)
+
+
+def for_training(model: Module, data: Data, loss: Any, trained: list[Value]) -> Batched:
+    def cost(x: Any, y: Any) -> list[Any]:
+        result = loss(model(x), y)
+        if not isinstance(result, Value | numbers.Real):
+            raise TypeError(f"The loss must return one number, not {reprlib.repr(result)}.")
+        return [result if isinstance(result, Value | float) else float(result)]
+
+    def make(**options: Any) -> Batched:
+        parameters = list(dict.fromkeys([*trained, *model.parameters()]))
+        return Batched(
+            f=cost,
+            parameters=parameters,
+            data=data,
+            trained=len(trained),
+            roots=[model, loss],
+            **options,
+        )
+
+    return _kept(model, "fit", data, (loss, list(map(id, trained))), make)
+
+
+def _flattened(output: Any) -> tuple[list[Any], tuple[int, ...]]:
+    if isinstance(output, Value | float):
+        return [output], ()
+    if isinstance(output, numbers.Real):
+        return [float(output)], ()
+    parts = [_flattened(item) for item in as_list(output, "The model's output")]
+    if len({shape for _, shape in parts}) != 1:
+        raise ValueError("The model's output must be a number, or lists of numbers of one length.")
+    return [x for flat, _ in parts for x in flat], (len(parts), *parts[0][1])
+
+
+@contextlib.contextmanager
+def naming_the_row() -> Iterator[None]:
+    """Let an error from the model or the loss through as it is, but for the row's number."""
+    try:
+        yield
+    except RowError as wrapper:
+        error = wrapper.__cause__
+        assert error is not None
+        if type(error) in (ValueError, TypeError) and len(error.args) == 1:
+            error.args = (f"Row {wrapper.row}: {error}",)
+        else:
+            error.add_note(f"This was on row {wrapper.row} of the data.")
+        raise error from error.__cause__

@@ -1,0 +1,70 @@
+"""Training data as users bring it, checked and turned into arrays."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd import Value
+
+
+def as_inputs(X: Any) -> NDArray[Any]:
+    """One row for each sample. A single feature may come as a flat list."""
+    array = as_rows(X, "X")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def as_rows(data: Any, name: str) -> NDArray[Any]:
+    if hasattr(data, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(float), np.nan)
+    data = list(data) if isinstance(data, Iterator) else data
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(_raggedness(data, name)) from None
+    if array.ndim == 0:
+        raise TypeError(f"{name} must hold one row for each sample, not {reprlib.repr(data)}.")
+    if array.size == 0:
+        raise ValueError(f"{name} has no {'columns' if len(array) else 'rows'}.")
+    if array.dtype.kind not in "fiub":
+        array = _as_floats(np.asarray(data, object), name)
+    if array.dtype.kind == "f" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        place = np.argwhere(~np.isfinite(array))[0]
+        raise ValueError(f"{_where(name, place)} is {array[*place]}. Drop that row, or fill it in.")
+    return array
+
+
+def _as_floats(objects: NDArray[Any], name: str) -> NDArray[np.float64]:
+    """Mixed columns of a table come as objects, and a missing entry as None or the like."""
+    kinds = set(map(type, objects.flat))
+    bad = {
+        k for k in kinds if issubclass(k, str | Value | np.ndarray) or not hasattr(k, "__float__")
+    }
+    for place, item in np.ndenumerate(objects) if bad else ():
+        if type(item) in bad:
+            hint = " Use its .data." if isinstance(item, Value) else ""
+            hint = (
+                " Turn text into numbers first, such as classes 0, 1, 2." * isinstance(item, str)
+                or hint
+            )
+            raise ValueError(f"{_where(name, place)} is {reprlib.repr(item)}, not a number.{hint}")
+    return objects.astype(float)
+
+
+def _where(name: str, place: Any) -> str:
+    column = f", column {', '.join(map(str, place[1:]))}" if len(place) > 1 else ""
+    return f"Row {place[0]}{column} of {name}"
+
+
+def _raggedness(rows: Any, name: str) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else "none" for row in rows]
+    for k, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f"Row 0 of {name} has length {lengths[0]}, but row {k} has {length}."
+    return f"The rows of {name} hold lists of different lengths. Pad them to one shape."

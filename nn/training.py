@@ -1,0 +1,229 @@
+"""`fit` and `predict`: the plain training loop, compiled.
+
+The model is traced on one sample, and the program then runs on whole batches. While it does, the
+parameters live in one flat array, which is written back before any of the user's code can look.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import reprlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from autograd.compiler import Batched, Data, Descent, Update
+from nn.checks import Seed, in_range, positive_int, random_source
+from nn.compiled import for_predicting, for_training, naming_the_row, programs_of
+from nn.data import as_inputs, as_rows
+from nn.losses import check_not_squashed_twice
+from nn.module import Module
+from nn.optimizers import Adam, Optimizer
+
+Loss = Callable[[Any, Any], Any]
+
+
+@dataclasses.dataclass
+class History:
+    """`loss` holds, for each epoch, the mean over its samples."""
+
+    loss: list[float] = dataclasses.field(default_factory=list)
+
+
+class Diverged(ArithmeticError):
+    """Training reached an inf or a NaN. `history` holds the epochs before that."""
+
+    def __init__(self, message: str, history: History | None = None) -> None:
+        super().__init__(message)
+        self.history = history or History()
+
+
+def predict(model: Module, X: Any) -> NDArray[np.float64]:
+    """The model's outputs, with a row for each row of `X`.
+
+    >>> from nn import MLP
+    >>> predict(MLP.from_arrays([[[1, -2]]], [[0.5]]), [[3, 1], [0, 0]])
+    array([1.5, 0.5])
+    """
+    programs, data = programs_of(model), Data(as_inputs(X))
+    with naming_the_row():
+        outputs = for_predicting(model, data).stack(data)
+    return np.asarray(outputs, float).reshape(len(data), *programs.output_shape)
+
+
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    loss: Loss,
+    *,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int = 32,
+    seed: Seed = None,
+    progress: bool | None = None,
+    callback: Callable[[int, History], Any] | None = None,
+) -> History:
+    """Descend the mean of `loss(model(x), y)` over shuffled batches, by default with Adam at 0.01.
+
+    `callback(epoch, history)` runs after each epoch, counted from 0, and returns True to stop.
+
+    >>> from nn import MLP, mse
+    >>> line = MLP(1, [1], seed=0)
+    >>> history = fit(line, [0, 1, 2], [1, 3, 5], mse, epochs=2000, progress=False)
+    >>> predict(line, [10]).round(2)
+    array([21.])
+    """
+    programs_of(model)
+    data = _checked_data(X, y)
+    epochs, batch_size = positive_int(epochs, "epochs"), positive_int(batch_size, "batch_size")
+    if not callable(loss):
+        raise TypeError(f"loss must be a function, such as nn.mse, not {reprlib.repr(loss)}.")
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be a function, not {reprlib.repr(callback)}.")
+    check_not_squashed_twice(model, loss)
+    shuffler = np.random.default_rng(random_source(seed).getrandbits(64))
+    run = _Run(model, data, loss, _checked_optimizer(optimizer, model), min(batch_size, len(data)))
+
+    with _progress_bar(epochs, len(data), progress) as bar, naming_the_row():
+        try:
+            for epoch in range(epochs):
+                run.epoch(shuffler.permutation(len(data)), (epochs - epoch - 1) * len(data), bar)
+                if callback is not None:
+                    run.put_down()
+                    if callback(epoch, run.history):
+                        break
+        except (Diverged, KeyboardInterrupt):
+            raise
+        except Exception:
+            run.undo_first_epoch()
+            raise
+        finally:
+            run.put_down()
+    return run.history
+
+
+class _Run:
+    """One call of `fit`. While `state` is set, it and not the model holds the current numbers."""
+
+    def __init__(self, model: Module, data: Data, loss: Loss, optimizer: Optimizer, batch: int):
+        self.model, self.data, self.loss = model, data, loss
+        self.optimizer, self.batch = optimizer, batch
+        self.history = History()
+        self.batched: Batched
+        self.update: Update
+        self.start: Descent | None = None
+        self.state: Descent | None = None
+
+    def pick_up(self) -> Descent:
+        optimizer = self.optimizer
+        self.batched = for_training(self.model, self.data, self.loss, optimizer.params)
+        self.update = Update(optimizer.rule, in_range(optimizer.lr, "lr"), len(optimizer.memory))
+        theta, memory = self.batched.read(), [np.array(each, float) for each in optimizer.memory]
+        if not np.isfinite(theta).all():
+            bad = self.batched.parameters[np.flatnonzero(~np.isfinite(theta))[0]]
+            raise ValueError(
+                f"The parameter {bad} is not finite, so training cannot go on from it."
+            )
+        grads = np.array([parameter.grad for parameter in optimizer.params], float)
+        return Descent(theta, memory, optimizer.steps, grads)
+
+    def put_down(self) -> None:
+        if self.state is not None:
+            self.batched.write(self.state.theta)
+            for parameter, grad in zip(
+                self.optimizer.params, self.state.gradient.tolist(), strict=True
+            ):
+                parameter.grad = grad
+            self.optimizer.memory = [each.tolist() for each in self.state.memory]
+            self.optimizer.steps = self.state.steps
+            self.state = None
+
+    def undo_first_epoch(self) -> None:
+        """Every row is met in the first epoch, so a bad one leaves the model as it was."""
+        if not self.history.loss:
+            self.state = self.start
+
+    def epoch(self, order: NDArray[np.intp], to_come: int, bar: Any) -> None:
+        self.state = (self.state or self.pick_up())._replace(loss=0.0)
+        self.start = self.start or self.state
+        careful = 0  # rows to take a step at a time, to find the last finite parameters
+        while len(order):
+            if careful > 0:
+                rows = order[: self.batch]
+                state = self.batched.step(self.state, self.data, rows, self.batch, self.update)
+                done = len(rows)
+            else:
+                state, done = self.batched.descend(
+                    self.state, self.data, order, self.batch, self.update, to_come
+                )
+            if _is_finite(state):
+                self.state, order, careful = state, order[done:], careful - done
+                bar.update(done)
+            elif careful <= 0 and not self.batched.tracer.refused:
+                careful = done
+            else:
+                raise Diverged(self._divergence(), self.history)
+        if self.state.loss and not self.batched.reaches_parameters:
+            raise ValueError(
+                "The loss does not depend on the parameters, so there is nothing to learn. Check "
+                "that the optimiser has this model's parameters, and that nothing reads .data."
+            )
+        self.history.loss.append(self.state.loss / len(self.data))
+        bar.set_postfix_str(f"loss {self.history.loss[-1]:.4g}", refresh=False)
+
+    def _divergence(self) -> str:
+        assert self.state is not None and self.start is not None
+        message = (
+            f"Training diverged in epoch {len(self.history.loss)}: the loss or its gradient is no "
+            f"longer finite. Try a lower rate than {self.optimizer.lr:g}, or scale the inputs."
+        )
+        if self.state.steps == self.start.steps:
+            message += " It was the very first step, so backward() on one sample may name a cause."
+        return f"{message} The model holds its last finite parameters."
+
+
+def _is_finite(state: Descent) -> bool:
+    arrays = [state.theta, *state.memory]
+    return math.isfinite(state.loss) and all(np.isfinite(array).all() for array in arrays)
+
+
+def _checked_data(X: Any, y: Any) -> Data:
+    inputs, targets = as_inputs(X), as_rows(y, "y")
+    if len(inputs) != len(targets):
+        raise ValueError(f"X has {len(inputs)} rows and y has {len(targets)}. They must be equal.")
+    return Data(inputs, targets)
+
+
+def _checked_optimizer(optimizer: Optimizer | None, model: Module) -> Optimizer:
+    if optimizer is None:
+        parameters = model.parameters()
+        if not parameters:
+            raise ValueError("The model has no parameters. Keep its Values in attributes or lists.")
+        return Adam(parameters, lr=0.01)
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            "optimizer must be one such as nn.SGD(model.parameters(), lr=0.1), "
+            f"not {reprlib.repr(optimizer)}."
+        )
+    if type(optimizer).step is not Optimizer.step:
+        raise TypeError(
+            f"fit runs an optimiser's rule(), and would skip {type(optimizer).__name__}.step(). "
+            "Override rule() instead, or write the loop by hand."
+        )
+    return optimizer
+
+
+def _progress_bar(epochs: int, n_rows: int, progress: bool | None) -> Any:
+    """By default it shows on a terminal and in a notebook, and stays out of logs."""
+    if progress is None:
+        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    layout = "{percentage:3.0f}%|{bar}| epoch {n:.0f}/{total:.0f} [{elapsed}<{remaining}{postfix}]"
+    return tqdm(
+        total=epochs * n_rows, unit_scale=1 / n_rows, bar_format=layout, disable=not progress
+    )
