@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-SUITES = ["engine"]
+SUITES = ["engine", "derivatives", "training", "native", "untuned", "sweep"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")

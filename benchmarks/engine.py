@@ -17,7 +17,7 @@ import micrograd.nn
 import autograd
 import nn
 from autograd.backward import topological_order
-from benchmarks.timing import agree, race, report, report_limit
+from benchmarks.timing import compare, report_limit
 
 ENGINES = {"stepgrad": autograd.Value, "micrograd": micrograd.engine.Value}
 Graph = tuple[Any, list[Any]]  # the result, and the leaves
@@ -73,12 +73,6 @@ def network_gradient(model: Any, samples: list[tuple[list[float], float]]) -> li
     return [p.grad for p in model.parameters()]
 
 
-def compare(work: str, contenders: dict[str, Callable[[], Any]], target: float) -> None:
-    agree({name: run() for name, run in contenders.items()})
-    times = race(contenders)
-    report(work, times.pop("stepgrad"), times, target)
-
-
 def bytes_per_node(build: Callable[[Any], Graph]) -> float:
     tracemalloc.start()
     result, _ = build(autograd.Value)
@@ -99,13 +93,13 @@ def main() -> None:
     for build, target in ((small, 3), (chain, 10), (wide, 10)):
         nodes = len(topological_order([build(autograd.Value)[0]]))
         contenders = {name: partial(gradient, build, value) for name, value in ENGINES.items()}
-        compare(f"{build.__name__} graph, {nodes:,} nodes", dict(contenders), target)
+        compare(f"{build.__name__} graph, {nodes:,} nodes", contenders, target)
 
     rng = random.Random(0)
     samples = [([rng.gauss(0, 1), rng.gauss(0, 1)], rng.choice([-1.0, 1.0])) for _ in range(100)]
     models = dict(zip(ENGINES, twin_networks(2, [16, 16, 1]), strict=True))
     contenders = {name: partial(network_gradient, model, samples) for name, model in models.items()}
-    compare("2-16-16-1 network, 100 samples", dict(contenders), 30)
+    compare("2-16-16-1 network, 100 samples", contenders, 30)
 
     for build in (chain, wide):
         report_limit(f"memory, {build.__name__} graph", bytes_per_node(build), 170, "bytes a node")

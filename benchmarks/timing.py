@@ -45,15 +45,44 @@ def _calls_per_turn(work: Callable[[], Any]) -> int:
 
 def agree(results: dict[str, Any], *, tolerance: float = 1e-9) -> None:
     """Stop unless every contender gave the same numbers as the first."""
-    expected, *_ = (np.asarray(result, float).ravel() for result in results.values())
+    expected, *_ = map(_flat, results.values())
     for name, result in results.items():
         np.testing.assert_allclose(
-            np.asarray(result, float).ravel(),
+            _flat(result),
             expected,
             rtol=tolerance,
             atol=tolerance * np.abs(expected).max(),
             err_msg=f"{name} disagrees",
         )
+
+
+def _flat(result: Any) -> Any:
+    return np.hstack(result) if isinstance(result, tuple) else np.asarray(result, float).ravel()
+
+
+def compare(
+    work: str,
+    contenders: dict[str, Callable[[], Any]],
+    target: float | None = None,
+    *,
+    per: int = 1,
+    rounds: int = 7,
+    builds: bool = False,
+) -> float:
+    """Check, race and report "stepgrad" against the rest. Each call holds `per` units of work."""
+    results, first = {}, {}
+    for name, run in contenders.items():
+        start = time.perf_counter()
+        results[name] = run()
+        first[name] = time.perf_counter() - start
+    agree(results, tolerance=1e-9 if per == 1 else 1e-5)  # rounding grows over many steps
+    times = race(contenders, rounds=rounds)
+    if builds:
+        extra = [f"{name} {duration(max(first[name] - times[name], 0))}" for name in times]
+        print(f"  to build: {', '.join(extra)}", flush=True)
+    ours = times.pop("stepgrad") / per
+    report(work, ours, {name: seconds / per for name, seconds in times.items()}, target)
+    return ours
 
 
 def duration(seconds: float) -> str:
