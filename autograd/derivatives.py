@@ -19,6 +19,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.backward import Edges, sweep, topological_order
+from autograd.collector import no_garbage_collection
 from autograd.nonfinite import warn_unless_finite
 from autograd.operands import describe
 from autograd.trees import Numbers, Structure, shaped
@@ -218,6 +219,10 @@ class Graph:
         """A sweep for each output or, where there are fewer of them, for each input."""
         if len(self.outputs) <= len(self.inputs) + 1 or not self.inputs:
             return [self.row(output) for output in self.outputs]
+        with no_garbage_collection():
+            return self._rows_by_column()
+
+    def _rows_by_column(self) -> list[list[Any]]:
         # The gradient of Σ uᵢ·yᵢ is linear in u, and its own gradient in u is a column.
         seeds = [Value(1.0) for _ in self.outputs]
         since = next_number()
@@ -236,7 +241,8 @@ class Graph:
     def _gradient(self, output: Any, *, check: bool) -> list[Any]:
         if not isinstance(output, Value):
             return [0.0] * len(self.inputs)
-        order = self.order if len(self.outputs) == 1 else self._behind([output])[1]
+        # Passing over a node is cheaper than ordering it, so a few outputs share one order.
+        order = self.order if len(self.outputs) <= 8 else self._behind([output])[1]
         grads = self._sweep(order, {output: 1.0})
         found = self._in_inputs(grads)
         if check and not self.warned:

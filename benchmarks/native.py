@@ -78,7 +78,7 @@ def gradient_race(work, f, x, jax_forms, target):
         "stepgrad": lambda: partial(jit(grad(f), backend="native"), x),
         "CasADi": lambda: casadi_call(casadi_gradient(f, x), x),
     }
-    builders |= {name: partial(jax_call, jax.grad(g), x) for name, g in jax_forms.items()}
+    builders |= {name: partial(jax_call, form, x) for name, form in jax_forms.items()}
     contenders = built(builders)
     compare(work, contenders, target)
     if shutil.which("gcc"):
@@ -90,19 +90,19 @@ def gradient_race(work, f, x, jax_forms, target):
 
 
 def ode():
-    def scanned(p, unroll):
+    def scanned(p):
         def step(state, _):
             x, y = workloads.predator_prey_step(p, *state[:2])
             return (x, y, state[2] + (x - 4.0) * (x - 4.0)), None
 
-        return jax.lax.scan(step, (10.0, 5.0, 0.0), length=ODE_STEPS, unroll=unroll)[0][2]
+        return jax.lax.scan(step, (10.0, 5.0, 0.0), length=ODE_STEPS)[0][2]
 
     def loss(p):
         return workloads.ode_loss(p, ODE_STEPS)
 
     p, by_default = np.array(workloads.RATES), jit(grad(loss))
     report_limit("ODE gradient, first result", once(lambda: by_default(p)), 2, "s")
-    forms = {f"JAX scan by {n}": partial(scanned, unroll=n) for n in (1, 4)}
+    forms = {"JAX reverse": jax.grad(scanned), "JAX forward": jax.jacfwd(scanned)}
     gradient_race(
         f"ODE gradient, {len(by_default.program(p).code):,} operations", loss, p, forms, 5
     )
@@ -113,7 +113,7 @@ def rosenbrock():
         return jnp.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
 
     x, f = np.random.default_rng(0).normal(size=1000), partial(workloads.rosenbrock, n=1000)
-    gradient_race("Rosenbrock gradient, n = 1000", f, x, {"JAX": vectorised}, 2)
+    gradient_race("Rosenbrock gradient, n = 1000", f, x, {"JAX": jax.grad(vectorised)}, 2)
 
 
 def greeks():
@@ -151,11 +151,16 @@ def greeks():
 
 def over_rows(name, rows=100_000, target=2):
     (p, t, y), make = curve_data(rows), getattr(workloads, name)
+
+    def total(*args):
+        return make(JAX)(*args).sum()
+
     builders = {
         "stepgrad": lambda: partial(
             jit(grad(make(autograd)), rows="sum", backend="native"), p, t, y
         ),
-        "JAX": lambda: jax_call(jax.grad(lambda *args: make(JAX)(*args).sum()), p, t, y),
+        "JAX reverse": lambda: jax_call(jax.grad(total), p, t, y),
+        "JAX forward": lambda: jax_call(jax.jacfwd(total), p, t, y),
     }
     compare(f"{name.replace('_', ' ')} gradient, {rows:,} rows", built(builders), target)
 

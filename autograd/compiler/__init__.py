@@ -6,7 +6,7 @@ It knows no calculus. Derivatives come from running the ordinary engine on symbo
 2. `tracing.py`, `outer_state.py`, `walk.py`   when that record can be trusted
 3. `straight_line.py`, `kernels.py`            running it for one call
 4. `fusing.py`, `plan.py`, `numpy_steps.py`    matrix form, for many rows at once
-5. `rows.py`, `row_engines.py`                 sending each row down its own path
+5. `rows.py`, `row_program.py`, `numpy_rows.py` sending each row down its own path
 6. `jitted.py` and `batched.py`                the two ways in: `jit`, and the one for `nn`
 7. `native/`                                   the same programs and plans as machine code
 """

@@ -51,6 +51,9 @@ class Arguments:
             np.ascontiguousarray(x, float) if type(x) is np.ndarray else float(x) for x in leaves
         ]
 
+    def are_bare_floats(self) -> bool:
+        return not self.kwargs and all(type(x) is float for x in self.args)
+
     def roots(self) -> list[Any]:
         """The objects and classes among the arguments, whose attributes are outer state."""
         pairs = zip(self.leaves, self.kinds, strict=True)

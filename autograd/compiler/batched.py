@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import operator
+import struct
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,8 +18,8 @@ import numpy as np
 from autograd.arrays import Array
 from autograd.backward import sweep, topological_order
 from autograd.compiler import backends
+from autograd.compiler.jobs import MANY, Job
 from autograd.compiler.program import Program
-from autograd.compiler.row_engines import MANY, Job
 from autograd.compiler.rows import Explore, Results, RowPaths
 from autograd.compiler.symbols import Gated, Tape
 from autograd.compiler.tracing import NotCompiledWarning, Outcome, Tracer
@@ -76,7 +77,8 @@ class Batched:
 
     def read(self) -> Array:
         with _swapping:
-            return np.fromiter(map(_data, self.parameters), float, len(self.parameters))
+            numbers = [parameter.data for parameter in self.parameters]
+        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
 
     def write(self, theta: Array) -> None:
         with _swapping:
@@ -99,9 +101,8 @@ class Batched:
         It takes as many as it can in a moment. `to_come` is the number of rows after these.
         """
         paths = self.paths.paths
-        native = paths[0].native(len(order) + to_come, batch) if len(paths) == 1 else None
-        if native is not None and update.program is not None:
-            after, rows = native.descend(state, data.columns, order, batch, update)
+        if len(paths) == 1 and update.program is not None:
+            after, rows = paths[0].descend(state, data.columns, order, batch, update, to_come)
             if rows:
                 return after, rows
         return self.step(state, data, order[:batch], batch, update), min(batch, len(order))

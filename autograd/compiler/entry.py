@@ -22,7 +22,6 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.arguments import Arguments
-from autograd.compiler.kernels import Path
 from autograd.compiler.outer_state import Watch
 from autograd.compiler.source import Source
 from autograd.trees import LEAF, Numbers, Structure
@@ -30,7 +29,15 @@ from autograd.trees import LEAF, Numbers, Structure
 Function = Callable[..., Any]
 
 
-def entry(arguments: Arguments, watch: Watch, paths: Sequence[Path], general: Function) -> Function:
+def entry(
+    arguments: Arguments,
+    watch: Watch,
+    paths: Sequence[Any],
+    general: Function,
+    *,
+    copies: bool = True,
+) -> Function:
+    """Without `copies`, an array that is not contiguous goes to `general`."""
     source = Source()
     tests: list[str] = []
     traced: list[str] = []
@@ -46,7 +53,11 @@ def entry(arguments: Arguments, watch: Watch, paths: Sequence[Path], general: Fu
         if kind[0] == "constant":
             tests.append(f"{x} == {source.name(leaf)}")
         elif kind[0] == "array":
-            tests.append(f"{x}.dtype == {source.name(leaf.dtype)} and {x}.shape == {leaf.shape}")
+            dtype = source.name(leaf.dtype)
+            tests.append(
+                f"({x}.dtype is {dtype} or {x}.dtype == {dtype}) and {x}.shape == {leaf.shape}"
+            )
+            tests.extend([] if copies else [f"{x}.flags.c_contiguous"])
             traced.append(f"{source.name(np.ascontiguousarray)}({x}, float)")
         else:
             traced.append(x if type(leaf) is float else f"float({x})")

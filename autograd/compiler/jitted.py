@@ -12,8 +12,9 @@ from autograd.compiler import backends
 from autograd.compiler.arguments import Arguments
 from autograd.compiler.entry import Function, entry, finisher
 from autograd.compiler.kernels import Path
+from autograd.compiler.outer_state import Watch
 from autograd.compiler.program import Program
-from autograd.compiler.row_calls import RowCall, RowCase
+from autograd.compiler.row_calls import OnePath, RowCall, RowCase
 from autograd.compiler.symbols import Tape
 from autograd.compiler.tracing import Tracer, is_tracing, warn_not_compiled
 from autograd.trees import Numbers
@@ -22,6 +23,7 @@ from autograd.wrapping import Wrapper
 MOST_CASES = 32
 MOST_CREDIT = 64  # traces that we will pay for before any has been used
 INTERPRETED_CALLS = 8
+SHORT_PROGRAM = 1000
 
 
 def jit(
@@ -63,8 +65,8 @@ def jit(
 class Case:
     """All that is known for one kind of call: its paths, and the quick way to them."""
 
-    def __init__(self, tracer: Tracer, backend: str | None) -> None:
-        self.tracer, self.backend = tracer, backend
+    def __init__(self, owner: Jitted, tracer: Tracer) -> None:
+        self.owner, self.tracer = owner, tracer
         self.paths: list[Path] = []
         self.entry: Function | None = None
         self._credited = 0
@@ -73,11 +75,11 @@ class Case:
         before, self._credited = self._credited, sum(path.calls for path in self.paths)
         return self._credited - before
 
-    def explore(self, f: Function, arguments: Arguments, general: Function) -> Any:
+    def explore(self, arguments: Arguments) -> Any:
         """Answer a call that no path takes, and add its path."""
 
         def call(args: Any, kwargs: Any) -> Any:
-            return f(*args, **kwargs)
+            return self.owner.__wrapped__(*args, **kwargs)
 
         def traced(tape: Tape) -> list[Any]:
             return Numbers(call(*arguments.replaced(tape.inputs(arguments.numbers()))), "").flat
@@ -89,15 +91,33 @@ class Case:
         if len(tracer.programs) != len(self.paths) + (program is not None):
             self.paths, self.entry, self._credited = [], None, 0  # the tracer has started again
         if program is not None and tracer.watch is not None:
-            template = Numbers(result, "")
-            outputs = [place[1] for place in template.places if place]
-            patience = INTERPRETED_CALLS if self.paths else 0
-            shapes, finish = arguments.shapes(), finisher(template)
-            self.paths.append(
-                Path(program, shapes, outputs, finish, backend=self.backend, patience=patience)
-            )
-            self.entry = self.entry or entry(arguments, tracer.watch, self.paths, general)
+            self._add(program, arguments, Numbers(result, ""), tracer.watch)
         return result
+
+    def _add(self, program: Program, arguments: Arguments, result: Numbers, watch: Watch) -> None:
+        shapes = arguments.shapes(), [place[1] for place in result.places if place]
+        patience = INTERPRETED_CALLS if self.paths else 0
+        path = Path(
+            program, *shapes, finisher(result), backend=self.owner._backend, patience=patience
+        )
+        self.paths.append(path)
+        if self.entry is not None:
+            return
+        self.entry = first_entry = entry(arguments, watch, self.paths, self.owner._call)
+
+        def take_shortcut() -> None:
+            from autograd.compiler.native import shortcut
+
+            quicker = shortcut(program, result, path.finish, watch, first_entry)
+            if self.entry is first_entry is self.owner.__call__:
+                self.entry = self.owner.__call__ = quicker
+
+        if (
+            arguments.are_bare_floats()
+            and set(shapes[1]) == {None}
+            and program.size() < SHORT_PROGRAM
+        ):
+            path.once_native = take_shortcut
 
 
 class Jitted(Wrapper):
@@ -132,7 +152,7 @@ class Jitted(Wrapper):
         f, arguments = self.__wrapped__, Arguments(args, kwargs)
         if arguments.holds_values or is_tracing():
             return f(*args, **kwargs)
-        case = self._case(arguments.key, arguments, lambda tracer: Case(tracer, self._backend))
+        case = self._case(arguments.key, arguments, lambda tracer: Case(self, tracer))
         if case is None or case.tracer.refused:
             return f(*args, **kwargs)
         if case.entry is not None and case.entry is not self.__call__:
@@ -142,7 +162,7 @@ class Jitted(Wrapper):
         if not self._exploring.acquire(blocking=False):
             return f(*args, **kwargs)
         try:
-            return case.explore(f, arguments, self._call)
+            return case.explore(arguments)
         finally:
             self.__call__ = case.entry or self._call
             self._exploring.release()
@@ -153,7 +173,14 @@ class Jitted(Wrapper):
         case = None
         if not (call.holds_values or is_tracing()):
             case = self._case(call.key, call.shared, lambda t: RowCase(t, call, self._backend))
-        return call.run(case)
+        result = call.run(case)
+        if case is not None and case.wants_entry(call):
+            whole = Arguments(args, kwargs)
+            quick = [OnePath(case, call, whole)]
+            self.__call__ = entry(
+                whole, case.tracer.watch, quick, self._call_with_rows, copies=False
+            )
+        return result
 
     def _case(self, key: Any, arguments: Arguments, make: Callable[[Tracer], Any]) -> Any:
         """The case for this call, made anew if outer state has changed. None if that never pays."""

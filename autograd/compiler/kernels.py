@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from autograd.arrays import Array
+from autograd.collector import no_garbage_collection
 from autograd.compiler import backends
 from autograd.compiler.fusing import Fused
-from autograd.compiler.numpy_steps import Calls, shared_array, take
+from autograd.compiler.numpy_steps import Calls, Pool, shared_array
 from autograd.compiler.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.straight_line import Kernel, interpreted, slices, straight_line
-from autograd.compiler.tracing import no_garbage_collection
 from autograd.trees import Shape
 
 WIDE = 60  # operations a step, from which whole-array steps beat one operation at a time
@@ -37,6 +37,7 @@ class Path:
         self.program, self.inputs, self.outputs, self.finish = program, inputs, outputs, finish
         self.backend, self.patience = backend, 0 if backend == "native" else patience
         self.calls = 0
+        self.once_native: Callable[[], None] = lambda: None
         self.kernel: Kernel = self._counting
         self._current = interpreted(program, outputs)
         self._plan: Plan | None = None
@@ -67,6 +68,7 @@ class Path:
                 if self._plan
                 else native.scalar_kernel(self.program, self.inputs, self.outputs)
             )
+            self.once_native()
         elif not first_time:
             self.kernel = self._current  # NumPy is all there is, so stop counting
         else:
@@ -105,20 +107,17 @@ def _numpy_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape])
         results = [calls.shared[plan.outputs.start :][at] for at in slices(outputs)]
         return calls, [calls.shared[at] for at in slices(inputs)], results
 
-    idle: list[tuple[Calls, list[Array], list[Array]]] = []  # each thread needs its own
+    workspaces = Pool(workspace)
 
+    @np.errstate(all="ignore")
     def kernel(*leaves: Any) -> Any:
-        calls, slots, results = space = take(idle, workspace)
-        try:
+        with workspaces.take() as (calls, slots, results):
             for slot, leaf in zip(slots, leaves, strict=True):
                 slot[:] = leaf if type(leaf) is float else leaf.reshape(-1)
-            with np.errstate(all="ignore"):
-                calls.run()
+            calls.run()
             if plan.failed and calls.shared[plan.failed.start]:
                 return None
             pairs = zip(results, outputs, strict=True)
             return tuple([x.item() if s is None else x.reshape(s).copy() for x, s in pairs])
-        finally:
-            idle.append(space)
 
     return kernel

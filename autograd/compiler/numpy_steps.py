@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -25,12 +25,28 @@ _COMPARISONS: dict[ops.Op, Callable[..., Any]] = {
 }
 
 
-def take(idle: list[T], make: Callable[[], T]) -> T:
-    """A workspace that no other thread is using. Append it to `idle` when you are done."""
-    try:
-        return idle.pop()
-    except IndexError:
-        return make()
+class Pool(Generic[T]):
+    """Workspaces, so that each thread has its own."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._idle = make, list[Loan[T]]()
+
+    def take(self) -> Loan[T]:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Loan(self._make(), self._idle)
+
+
+class Loan(Generic[T]):
+    def __init__(self, workspace: T, idle: list[Loan[T]]) -> None:
+        self._workspace, self._idle = workspace, idle
+
+    def __enter__(self) -> T:
+        return self._workspace
+
+    def __exit__(self, *error: object) -> None:
+        self._idle.append(self)
 
 
 def shared_array(plan: Plan, memory: Array | None = None) -> Array:
@@ -44,6 +60,7 @@ class Calls(list[Call]):
     """Calls that carry out `steps` on `shared` and on `rows`, which has a column for each row.
 
     With `adding`, totals add to what is there. `live` holds how many rows count towards them.
+    `flipped` gives other views for the runs of addresses that lie the other way round.
     """
 
     def __init__(
@@ -53,10 +70,12 @@ class Calls(list[Call]):
         shared: Array,
         rows: Array,
         *,
+        flipped: Sequence[tuple[slice, Array]] = (),
         adding: bool = False,
         live: Array | None = None,
     ) -> None:
         self.plan, self.shared, self.rows, self.adding, self.live = plan, shared, rows, adding, live
+        self.flipped = flipped
         for step in steps:
             getattr(self, type(step).__name__.lower())(step)
 
@@ -68,13 +87,16 @@ class Calls(list[Call]):
         self.append(partial(function, *args, **options))
 
     def view(self, place: Place) -> Array:
-        array = self.rows if place.per_row else self.shared
+        array, start = self.rows if place.per_row else self.shared, place.start
+        for at, other in self.flipped:
+            if place.per_row and at.start <= place.start < at.stop:
+                array, start = other, start - at.start
         if place.strides is None:
             gathered = np.empty(place.shape + array.shape[1:])
             self.call(array.take, place.index, 0, gathered, "clip")
             return gathered
         strides = [stride * array.strides[0] for stride in place.strides] + [*array.strides[1:]]
-        return as_strided(array[place.start :], place.shape + array.shape[1:], strides)
+        return as_strided(array[start:], place.shape + array.shape[1:], strides)
 
     def operand(self, place: Place, out: Place) -> Array:
         """A view that broadcasts against the result."""

@@ -88,6 +88,12 @@ class Total(NamedTuple):
 Step = Map | Reduce | Product | Outer | Total
 
 
+def reads(step: Step) -> list[Place]:
+    if isinstance(step, Map):
+        return step.operands
+    return [part for part in step if isinstance(part, Place) and part is not step.out]
+
+
 def groups(fused: Fused) -> list[list[int]]:
     """The instructions that can run as one step, with the shared ones first."""
     per_row, found = fused.per_row, defaultdict(list)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +13,8 @@ import numpy as np
 from autograd.arrays import Array
 from autograd.compiler.arguments import Arguments
 from autograd.compiler.fusing import Mode
+from autograd.compiler.jobs import MANY, Job
 from autograd.compiler.program import Program
-from autograd.compiler.row_engines import MANY, Job
 from autograd.compiler.rows import Results, RowPaths
 from autograd.compiler.symbols import Tape
 from autograd.compiler.tracing import Tracer
@@ -31,10 +32,43 @@ class RowCase:
         self.paths = RowPaths(tracer, call.widths, call.mode, backend)
         self.template: Numbers | None = None  # one row's result
         self.hits = 0
+        self._recent: list[int] = []  # the latest numbers of rows
 
     def new_hits(self) -> int:
         hits, self.hits = self.hits, 0
         return hits
+
+    def wants_entry(self, call: RowCall) -> bool:
+        """Writing an entry takes as long as many calls, so wait until calls look alike."""
+        self._recent = [*self._recent[-7:], call.n_rows]
+        if self._recent != [call.n_rows] * 8 or len(self.paths.paths) != 1 or not call.is_as_given:
+            return False
+        self._recent = []
+        return True
+
+
+class OnePath:
+    """The kernel behind an entry, for a function whose rows have so far all taken one path."""
+
+    def __init__(self, case: RowCase, call: RowCall, whole: Arguments) -> None:
+        self.case, self.paths = case, case.paths.paths
+        assert call.template is not None
+        self.finish = functools.partial(_finished, call.template, call.rows, call.n_rows)
+        self.batch, self.n_rows, self.stacks = call.batch, call.n_rows, call.mode == "stack"
+        counts = [len(Arguments((x,), {}).places) for x in whole.args]
+        is_column = [k in call.positions for k, n in enumerate(counts) for _ in range(n)]
+        self.columns = [n for n, yes in enumerate(is_column) if yes]
+        self.shared = [n for n in range(len(whole.places)) if n not in self.columns]
+
+    def kernel(self, *leaves: Any) -> Array | None:
+        if len(self.paths) > 1:
+            return None
+        shared = [leaves[n] for n in self.shared]
+        columns = [leaves[n].reshape(self.n_rows, -1) for n in self.columns]
+        stacked = np.zeros((self.n_rows, self.paths[0].plan.n_outputs)) if self.stacks else None
+        done = self.paths[0].run(Job(_joined(shared), columns, None, stacked), self.batch)
+        self.case.hits += self.n_rows
+        return None if len(done.failed) else stacked if self.stacks else done.totals
 
 
 class RowCall:
@@ -46,6 +80,7 @@ class RowCall:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> None:
+        given = args
         if kwargs:  # an argument has its position, however it was passed
             bound = inspect.signature(f).bind(*args, **kwargs)
             args, kwargs = bound.args, bound.kwargs
@@ -62,6 +97,13 @@ class RowCall:
         self.key = self.shared.key, self.structure, kinds
         self.holds_values = self.shared.holds_values or any(dtype == "O" for dtype, _ in kinds)
         self.template: Numbers | None = None
+        self.batch, self.positions = 8 if self.n_rows <= 8 else MANY, list(per_row)
+        self.is_ready = all(c.dtype == float and c.flags.c_contiguous for c in self.columns)
+        self.is_as_given = (
+            self.is_ready
+            and all(self.widths)
+            and all(k < len(given) and column is given[k] for k, column in per_row.items())
+        )
 
     def run(self, case: RowCase | None) -> Any:
         results = Results(self.mode, self.n_rows)
@@ -73,24 +115,23 @@ class RowCall:
             self._run_compiled(case, results)
             case.template, case.hits = self.template, case.hits + self.n_rows - 1
         assert self.template is not None and results.array is not None
-        return self._finished(self.template, results.array)
+        return _finished(self.template, self.rows, self.n_rows, results.array)
 
     def _run_compiled(self, case: RowCase, results: Results) -> None:
-        leaves = self.shared.traced()
-        shared = np.concatenate(leaves, axis=None) if leaves else np.empty(0)
+        shared = _joined(self.shared.traced())
         for start, columns in self._pieces():
             results.first_row = start
 
             def explore(row: int, trace: bool, start: int = start) -> Any:
                 return self._explore(case.tracer if trace else None, start + row)
 
-            batch = 8 if self.n_rows <= 8 else MANY
-            case.paths.run(Job(shared, columns, None, None), batch, explore, results)
+            case.paths.run(Job(shared, columns, None, None), self.batch, explore, results)
 
     def _pieces(self) -> Iterator[tuple[int, list[Array]]]:
         """The columns as contiguous floats, a piece at a time if that takes a copy."""
-        ready = all(c.dtype == float and c.flags.c_contiguous for c in self.columns)
-        size = self.n_rows if ready else max(256, MOST_CONVERTED // max(sum(self.widths), 1))
+        size = (
+            self.n_rows if self.is_ready else max(256, MOST_CONVERTED // max(sum(self.widths), 1))
+        )
         for start in range(0, self.n_rows, size):
             pieces = [np.ascontiguousarray(c[start : start + size], float) for c in self.columns]
             yield start, [p.reshape(len(p), w) for p, w in zip(pieces, self.widths, strict=True)]
@@ -123,13 +164,20 @@ class RowCall:
         per_row = sample.rebuild(tape.inputs(sample.flat))
         return Numbers(self._call((args, per_row), kwargs), "").flat
 
-    def _finished(self, template: Numbers, array: Array) -> Any:
-        if self.mode == "total":
-            return template.rebuild(array / self.n_rows if self.rows == "mean" else array)
-        return template.structure.fill(
-            place and np.ascontiguousarray(array[:, place[0]]).reshape(len(array), *place[1] or ())
-            for place in template.places
-        )
+
+def _joined(leaves: Sequence[Any]) -> Array:
+    if len(leaves) == 1 and type(leaves[0]) is np.ndarray:
+        return leaves[0].reshape(-1)
+    return np.concatenate(leaves, axis=None) if leaves else np.empty(0)
+
+
+def _finished(template: Numbers, rows: str, n_rows: int, array: Array) -> Any:
+    if rows != "stack":
+        return template.rebuild(array / n_rows if rows == "mean" else array)
+    return template.structure.fill(
+        place and np.ascontiguousarray(array[:, place[0]]).reshape(n_rows, *place[1] or ())
+        for place in template.places
+    )
 
 
 def _columns(argument: Any, position: int) -> Any:

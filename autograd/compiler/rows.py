@@ -14,8 +14,9 @@ import numpy as np
 
 from autograd.arrays import Array
 from autograd.compiler.fusing import Mode
+from autograd.compiler.jobs import Job
 from autograd.compiler.program import Program
-from autograd.compiler.row_engines import Job, RowProgram
+from autograd.compiler.row_program import RowProgram
 from autograd.compiler.tracing import Tracer
 
 # Given a row's number and whether to trace it: its results, and perhaps a program for its path.

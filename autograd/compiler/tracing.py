@@ -7,14 +7,13 @@ leave symbols in the user's lists.
 
 from __future__ import annotations
 
-import contextlib
-import gc
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.collector import no_garbage_collection
 from autograd.compiler.outer_state import Watch
 from autograd.compiler.program import Program
 from autograd.compiler.symbols import NotTraceable, Symbol, Tape
@@ -162,15 +161,3 @@ def _agree(results: Sequence[Any], expected: Sequence[Any], precision: float, ta
     sizes = np.abs([symbol.number for symbol in tape.known.values()])
     slack = precision**2 * sizes[np.isfinite(sizes)].max(initial=0)
     return bool(np.allclose(found, wanted, precision, slack, equal_nan=True))
-
-
-@contextlib.contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """Compiling makes many objects and frees none, so collecting would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -8,6 +8,7 @@ the names that the code mentions.
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import dis
 import functools
 import gc
@@ -30,7 +31,13 @@ from autograd.ops import Op
 from autograd.primitives import Primitive
 from autograd.value import Value
 
+# The commonest tests, which machine code can make too.
+ITEM_IS, IS_ABSENT = "{}[{}] is {}", "{1} not in {0}"
+CELL_IS, CODE_IS = "{}.cell_contents is {}", "{}.__code__ is {}"
+DEFAULTS_ARE = "{}.__defaults__ is {}"
+
 MISSING = object()
+LONG = 48
 _PLAIN = {float, int, bool, str, bytes, complex, range, type(None)}
 _NOT_STATE = (np.generic, np.dtype, Op, io.IOBase, logging.Logger, types.CodeType)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
@@ -151,7 +158,10 @@ class Walk:
 
     def visit_container(self, name: str, view: Collection[Any], *, reach: bool = True) -> None:
         snapshot = tuple(view)
-        self.containers.append((name, view, snapshot))
+        if len(snapshot) < LONG:
+            self.containers.append((name, view, snapshot))
+        else:  # the snapshot keeps its items alive, so their addresses cannot be reused
+            self.probe(name, "{0}({1}) == {2}", _addresses, view, _addresses(snapshot), snapshot)
         self.reach(name, snapshot if reach else ())
 
     def visit_class(self, cls: type, *, constructed: bool) -> None:
@@ -186,10 +196,10 @@ class Walk:
 
     def look_up(self, namespace: Mapping[str, Any], name: str) -> None:
         if name in namespace:
-            self.probe(name, "{}[{}] is {}", namespace, name, namespace[name])
+            self.probe(name, ITEM_IS, namespace, name, namespace[name])
             self.reach(name, [namespace[name]])
         else:  # a builtin, unless someone defines it
-            self.probe(name, "{} not in {}", name, namespace)
+            self.probe(name, IS_ABSENT, namespace, name)
 
     def visit_function(self, f: types.FunctionType) -> None:
         is_users = not self.is_library(f.__globals__.get("__name__", ""))
@@ -198,12 +208,12 @@ class Walk:
                 if name != "__class__":
                     self.reach(name, [cell.cell_contents])
                 if is_users:
-                    self.probe(name, "{}.cell_contents is {}", cell, cell.cell_contents)
+                    self.probe(name, CELL_IS, cell, cell.cell_contents)
         if not is_users:
             return
-        self.probe(f.__name__, "{}.__code__ is {}", f, f.__code__)
+        self.probe(f.__name__, CODE_IS, f, f.__code__)
         if f.__defaults__:
-            self.probe(f.__name__, "{}.__defaults__ is {}", f, f.__defaults__)
+            self.probe(f.__name__, DEFAULTS_ARE, f, f.__defaults__)
         self.reach(f"a default of {f.__name__}", [f.__defaults__, f.__kwdefaults__])
         self.reach(f"an attribute of {f.__name__}", [vars(f) or None])
         reading = _read(f.__code__)
@@ -251,6 +261,12 @@ def _read(code: types.CodeType) -> _Reading:
         tuple(i.argval for i in instructions if i.opname == "IMPORT_NAME"),
         any(i.opname == "PUSH_EXC_INFO" for i in instructions),
     )
+
+
+def _addresses(items: Iterable[Any]) -> bytes:
+    """The identity of every item at once, which is ten times as quick as comparing each."""
+    together = tuple(items)
+    return ctypes.string_at(id(together) + tuple.__basicsize__, len(together) * tuple.__itemsize__)
 
 
 def _package(module: str | None) -> str:

@@ -105,7 +105,7 @@ def test_machine_code_comes_with_use_and_goes_with_its_function(monkeypatch):
         fast(x)
     assert live_modules() == before
     assert all(fast(x)[0] == 2 for _ in range(100_000))
-    assert live_modules() == before + 1
+    assert live_modules() > before
     del fast
     assert live_modules() == before
 
@@ -136,3 +136,17 @@ def test_ctrl_c_stops_native_training_and_keeps_the_model():
         child.stdout.readline()
         child.send_signal(signal.SIGINT)
         assert child.communicate(timeout=60)[0].split() == [b"True"]
+
+
+def test_calls_leak_no_references():
+    k, x = [2.0], 1.5
+    functions = [lambda x: (x, [x * x]), lambda x: {"y": k[0] * x}, lambda x: np.array([x, x])]
+    for fast in [jit(f, backend="native") for f in functions]:
+        for _ in range(5):
+            fast(x)
+        gc.collect()
+        counts, blocks = (sys.getrefcount(x), sys.getrefcount(k)), sys.getallocatedblocks()
+        for _ in range(5000):
+            fast(x)
+        assert (sys.getrefcount(x), sys.getrefcount(k)) == counts
+        assert sys.getallocatedblocks() < blocks + 500

@@ -161,3 +161,21 @@ def test_bad_columns_are_named(columns, error, words):
 def test_rows_must_give_results_of_one_shape():
     with pytest.raises(ValueError, match="row 1 differs"):
         jit(lambda x: [x] if x > 0 else [x, x], rows="stack", shared=())([1.0, -1.0])
+
+
+@pytest.mark.parametrize("rows", ["mean", "stack"])
+def test_many_calls_alike_and_then_a_different_one(rows):
+    k = 1.0
+    fast = jit(lambda t, w, *, power: k * w[0] * t**power if t >= 0 else w[1], rows=rows, shared=1)
+
+    def check(t, w=(2.0, 5.0), power=2):
+        expected = np.where(t >= 0, k * w[0] * t**power, w[1])
+        assert fast(t, w, power=power) == approx(expected.mean() if rows == "mean" else expected)
+
+    t = np.arange(40.0)
+    for unusual in ({"t": t[::-1]}, {"t": t[:9]}, {"t": t, "power": 3}, {"t": t}, {"t": t - 9}):
+        for n in range(20):
+            check(t + n, (1.0 * n, 5.0))
+        k += len(unusual) == 1 and unusual["t"] is t
+        check(**unusual)
+    check(t)

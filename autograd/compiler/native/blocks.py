@@ -9,9 +9,11 @@ from autograd.compiler.native.instructions import apply
 from autograd.compiler.native.ir import BYTE, DOUBLE, INT, POINTER, Function, Reg, Variable
 from autograd.compiler.native.module import Entry, Module, copy
 from autograd.compiler.native.products import transposed
-from autograd.compiler.native.steps import Frame, Steps
+from autograd.compiler.native.steps import Frame, Loops
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
+
+PREFETCH = 128  # how many rows ahead to ask for, so that memory works while we compute
 
 
 class Arrays(NamedTuple):
@@ -43,7 +45,7 @@ class Arrays(NamedTuple):
         return row.get()
 
 
-def batch_function(steps: Steps, widths: Sequence[int]) -> Function:
+def batch_function(steps: Loops, widths: Sequence[int]) -> Function:
     """Runs the positions from `first` to `last`. Returns how many failed, or −1."""
     plan = steps.plan
     fn = steps.module.function(INT, [INT, INT] + [POINTER] * (5 + len(widths)))
@@ -68,7 +70,7 @@ def batch_function(steps: Steps, widths: Sequence[int]) -> Function:
     return fn
 
 
-def _load(steps: Steps, frame: Frame, arrays: Arrays, widths: Sequence[int], start: Reg) -> None:
+def _load(steps: Loops, frame: Frame, arrays: Arrays, widths: Sequence[int], start: Reg) -> None:
     """Turn the block's rows of data into a vector for each number. Spare lanes repeat the last."""
     fn, lanes, pitch = frame.fn, steps.lanes, steps.pitch
     ordered, slot = arrays.order.ne(0), 0
@@ -76,7 +78,12 @@ def _load(steps: Steps, frame: Frame, arrays: Arrays, widths: Sequence[int], sta
         target, slot = frame.rows.at(slot * pitch), slot + width
         if width == 1:
             with fn.when(~ordered):
-                copy(target, column.at(start), frame.n)
+                for first in fn.range(0, frame.n & -lanes, lanes):
+                    source = column.at(start + first)
+                    target.at(first).store(source.load(lanes))
+                    source.at(PREFETCH).prefetch()
+                for r in fn.range(frame.n & -lanes, frame.n):
+                    target.at(r).store(column.at(start + r).load())
             with fn.when(ordered):
                 for r in fn.range(0, frame.n):
                     target.at(r).store(
@@ -97,7 +104,7 @@ def _load(steps: Steps, frame: Frame, arrays: Arrays, widths: Sequence[int], sta
                     target.at((j + k) * pitch + first).store(vector)
 
 
-def _mark_rows(steps: Steps, frame: Frame, arrays: Arrays, start: Reg) -> Reg:
+def _mark_rows(steps: Loops, frame: Frame, arrays: Arrays, start: Reg) -> Reg:
     """Note which rows count towards the totals, and return how many failed a guard."""
     fn, lanes, failed = frame.fn, steps.lanes, steps.plan.failed
     failures, lane_numbers = Variable(fn.constant(0)), fn.vector(fn.alike(*range(lanes)))
@@ -116,7 +123,7 @@ def _mark_rows(steps: Steps, frame: Frame, arrays: Arrays, start: Reg) -> Reg:
     return failures.get()
 
 
-def _store(steps: Steps, frame: Frame, arrays: Arrays, start: Reg) -> None:
+def _store(steps: Loops, frame: Frame, arrays: Arrays, start: Reg) -> None:
     fn, plan = frame.fn, steps.plan
     for r in fn.range(0, frame.n):
         target = arrays.out.at(arrays.row(start + r) * plan.n_outputs)
@@ -138,7 +145,7 @@ def _entry_around(module: Module, inner: Function, n_columns: int, extras: Seque
     return entry
 
 
-def run_entry(steps: Steps, before: Function, batch: Function, n_columns: int) -> Entry:
+def run_entry(steps: Loops, before: Function, batch: Function, n_columns: int) -> Entry:
     """`(*arrays, first, last, chunk)`. Each chunk's totals go in the next row of `out`."""
     plan, extras = steps.plan, [INT] * 3
     fn = steps.module.function(INT, extras + [POINTER] * (5 + n_columns))
@@ -195,14 +202,13 @@ def _update_function(module: Module, rule: Program, count: int) -> Function:
     n_arrays = len(rule.outputs) + 1
     fn = module.function(INT, [POINTER] * n_arrays + [DOUBLE] * 3, noalias=n_arrays)
     (theta, totals, *memory), (lr, t, scale) = fn.args[:n_arrays], fn.args[n_arrays:]
-    once = {0: lr, 1: t} | {k: fn.constant(number) for k, number in rule.constants.items()}
+    once = {0: lr, 1: t, 2: scale} | {k: fn.constant(x) for k, x in rule.constants.items()}
     for k, (op, *operands) in rule.code.items():
         if all(j in once for j in operands):
             once[k] = apply(op, [once[j] for j in operands])
     for i, lanes in fn.tiles(count, module.lanes):
         regs = {k: x.splat(lanes) for k, x in once.items()}
-        regs |= {2 + n: array.at(i).load(lanes) for n, array in enumerate([theta, totals, *memory])}
-        regs[3] = regs[3] * scale
+        regs |= {3 + n: array.at(i).load(lanes) for n, array in enumerate([theta, totals, *memory])}
         for k, (op, *operands) in rule.code.items():
             if k not in once:
                 regs[k] = apply(op, [regs[j] for j in operands])

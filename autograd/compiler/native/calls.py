@@ -12,14 +12,14 @@ import numpy as np
 from autograd.compiler.native.instructions import INSTRUCTIONS, apply
 from autograd.compiler.native.ir import INT, INT32, POINTER, VOID, Function, Reg
 from autograd.compiler.native.module import Entry, Module, call_python, copy
-from autograd.compiler.native.steps import Steps, Workspace
-from autograd.compiler.numpy_steps import take
+from autograd.compiler.native.steps import Loops, Workspace
+from autograd.compiler.numpy_steps import Pool
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program, forgiving
 from autograd.compiler.straight_line import Kernel, slices
 from autograd.trees import Shape
 
-PIECE = 400  # LLVM's time grows faster than a function's length, so long programs come in pieces
+PIECE = 1000  # LLVM's time grows faster than a function's length, so long programs come in pieces
 MOST_ON_STACK = 2048
 FAILED = 1  # a piece's status when a guard fails. It is −1 when Python raised.
 
@@ -27,7 +27,7 @@ FAILED = 1  # a piece's status when a guard fails. It is −1 when Python raised
 def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     """Straight-line code. Memory holds the inputs, the outputs, and what passes between pieces."""
     module = Module()
-    body, size = _body(module, program)
+    body, size = body_of(module, program)
     entry = module.entry()
     arrays = _arrays(entry, inputs, 0)
     on_stack = size <= MOST_ON_STACK
@@ -48,7 +48,8 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
     return module.compile(optimise=False).builtin(entry)
 
 
-def _body(module: Module, program: Program) -> tuple[Function, int]:
+def body_of(module: Module, program: Program) -> tuple[Function, int]:
+    """A function that runs the program on a stretch of memory, and how many doubles that holds."""
     order = list(program.code)
     pieces = [order[start : start + PIECE] for start in range(0, len(order), PIECE)]
     piece_of = {k: n for n, piece in enumerate(pieces) for k in piece}
@@ -111,7 +112,7 @@ def _write_piece(
 def wide_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     """Loops over the steps of a plan, on a workspace that already holds its constants."""
     module = Module()
-    steps = Steps(module, plan, block=0)
+    steps = Loops(module, plan, block=0)
     before = steps.shared_phase()
     entry = module.entry()
     memory, arrays = entry.array_argument(0), _arrays(entry, inputs, 2)
@@ -121,15 +122,11 @@ def wide_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape]) -
         status = (status.eq(0) & memory.at(plan.failed.start).load().truth()).select(FAILED, status)
     _finish(module, entry, status, memory.at(plan.outputs.start), outputs, lambda: None)
     run = module.compile().builtin(entry)
-    idle: list[Workspace] = []
-    make = functools.partial(Workspace, plan, steps.layout)
+    workspaces = Pool(functools.partial(Workspace, plan, steps.layout))
 
     def kernel(*leaves: Any) -> Any:
-        space = take(idle, make)
-        try:
+        with workspaces.take() as space:
             return run(space.memory, space.callback, *leaves)
-        finally:
-            idle.append(space)
 
     return kernel
 

@@ -112,11 +112,17 @@ class Reg:
     def at(self, index: Reg | int, kind: str = DOUBLE) -> Reg:
         """The address of element `index`, counting from this one."""
         offset = index if isinstance(index, Reg) else f"i64 {index}"
-        return self.fn.emit(POINTER, 1, f"getelementptr inbounds {kind}, {self}, {offset}")
+        return self.fn.emit(POINTER, 1, f"getelementptr {kind}, {self}, {offset}")
 
     def load(self, lanes: int = 1, kind: str = DOUBLE) -> Reg:
         # Users' arrays need not be aligned.
         return self.fn.emit(kind, lanes, f"load {type_of(kind, lanes)}, {self}, align 1")
+
+    def prefetch(self) -> None:
+        """A hint, which is harmless even past the end of an array."""
+        self.fn.call(
+            "llvm.prefetch.p0", VOID, self, *[self.fn.constant(k, INT32) for k in (0, 3, 1)]
+        )
 
     def store(self, value: Reg) -> None:
         self.fn.lines.append(f"store {value}, {self}, align 1")

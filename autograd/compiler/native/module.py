@@ -20,7 +20,7 @@ import numpy as np
 from autograd.arrays import Array
 from autograd.compiler.native.ir import DOUBLE, INT, INT32, POINTER, VOID, Function, Reg, Variable
 
-_METH_FASTCALL = 0x80
+_METH_FASTCALL, _METH_KEYWORDS = 0x80, 0x02
 _NAME = b"kernel"
 _new_builtin = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_char_p, ctypes.py_object, ctypes.c_void_p
@@ -52,8 +52,9 @@ class Module:
         self.functions.append(Function(f"f{len(self.functions)}", returns, kinds, noalias=noalias))
         return self.functions[-1]
 
-    def entry(self) -> Entry:
-        entry = Entry(f"f{len(self.functions)}", POINTER, [POINTER, POINTER, INT])
+    def entry(self, *, keywords: bool = False) -> Entry:
+        kinds = [POINTER, POINTER, INT] + [POINTER] * keywords
+        entry = Entry(f"f{len(self.functions)}", POINTER, kinds)
         self.functions.append(entry)
         return entry
 
@@ -104,7 +105,8 @@ class Compiled:
 
     def builtin(self, entry: Entry) -> Callable[..., Any]:
         name = ctypes.cast(ctypes.c_char_p(_NAME), ctypes.c_void_p).value
-        definition = struct.pack("PPiP", name, self.address(entry), _METH_FASTCALL, 0)
+        flags = _METH_FASTCALL | (_METH_KEYWORDS if len(entry.args) == 4 else 0)
+        definition = struct.pack("PPiP", name, self.address(entry), flags, 0)
         # A tuple is never cleared by the collector, so the definition outlives the builtin.
         function: Callable[..., Any] = _new_builtin(definition, (definition, self), None)
         return function

@@ -11,20 +11,19 @@ from typing import Any
 import numpy as np
 
 from autograd.arrays import Array
+from autograd.compiler.jobs import NO_ROWS, Done, Job
 from autograd.compiler.native.blocks import batch_function, descend_entry, run_entry
 from autograd.compiler.native.module import Module
 from autograd.compiler.native.products import vectors_per_tile
-from autograd.compiler.native.steps import Steps, Workspace
-from autograd.compiler.numpy_steps import take
+from autograd.compiler.native.steps import Loops, Workspace
+from autograd.compiler.numpy_steps import Pool
 from autograd.compiler.plan import Outer, Plan, Product
 from autograd.compiler.program import Program
-from autograd.compiler.row_engines import NO_ROWS, Done, Job
-from autograd.compiler.updates import Descent, Update
+from autograd.compiler.updates import Steps, Update
 
 # Work is counted in rough nanoseconds.
-SMALLEST_CHUNK = 100_000
+SMALLEST_CHUNK = 250_000
 MOST_CHUNKS = 32
-WORK_PER_CALL = 3e7  # between two chances for Python to notice Ctrl-C
 
 
 def thread_count() -> int:
@@ -43,7 +42,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def _block_size(plan: Plan, batch: int, lanes: int) -> int:
     """As many rows as keep a block in the cache, in whole tiles."""
     has_products = any(isinstance(step, Product | Outer) for step in plan.steps())
-    fitting = 128 if has_products else min(max(4096 // max(plan.sizes[True], 1), 32), 256)
+    fitting = 128 if has_products else 64
     vectors = -(-min(batch, fitting) // lanes)
     width = vectors_per_tile(vectors, lanes)
     return -(-vectors // width) * width * lanes
@@ -62,7 +61,7 @@ class NativeRows:
         self.plan, self.n_columns, self.work = plan, len(widths), _work_per_row(plan)
         module = Module()
         self.block = _block_size(plan, batch, module.lanes)
-        steps = Steps(module, plan, self.block)
+        steps = Loops(module, plan, self.block)
         self.calls_python = steps.calls_python
         before, one_batch = steps.shared_phase(), batch_function(steps, widths)
         entry = run_entry(steps, before, one_batch, len(widths))
@@ -70,8 +69,7 @@ class NativeRows:
         self._run = compiled.builtin(entry)
         self._addresses = compiled.address(before), compiled.address(one_batch)
         self._descents: list[tuple[Program, Callable[..., int]]] = []
-        self._idle: list[Workspace] = []
-        self._workspace = functools.partial(Workspace, plan, steps.layout)
+        self.workspaces = Pool(functools.partial(Workspace, plan, steps.layout))
 
     def _chunk(self, rows: int) -> int:
         """Rows are summed chunk by chunk. That depends on nothing else, so neither do the bits."""
@@ -89,14 +87,11 @@ class NativeRows:
         failed = np.zeros(size, bool) if plan.failed else None
 
         def share(first: int, last: int) -> int:
-            space = take(self._idle, self._workspace)
-            try:
+            with self.workspaces.take() as space:
                 space.shared[: plan.n_inputs] = job.shared
                 out = job.stacked if totals is None else totals[first:]
                 arrays = space.memory, space.callback, job.order, out, failed, *job.columns
                 return int(self._run(*arrays, first * chunk, min(last * chunk, size), chunk))
-            finally:
-                self._idle.append(space)
 
         threads = min(thread_count(), n_chunks) if n_chunks > 1 else 1
         ends = [n_chunks * k // threads for k in range(threads + 1)]
@@ -109,32 +104,16 @@ class NativeRows:
             return Done(totals, NO_ROWS)
         return Done(totals, np.flatnonzero(failed) if job.order is None else job.order[failed])
 
-    def descend(
-        self, state: Descent, columns: Sequence[Array], order: Array, batch: int, update: Update
-    ) -> tuple[Descent, int]:
-        """Many steps of training in one call. It takes none where `run` would use threads."""
-        plan = self.plan
-        if self._chunk(batch) < batch:
-            return state, 0
-        steps = max(1, int(WORK_PER_CALL / (batch * self.work + plan.n_outputs)))
-        order, memory = order[: steps * batch], [each.copy() for each in state.memory]
-        losses, space = np.zeros(-(-len(order) // batch)), take(self._idle, self._workspace)
-        try:
-            space.shared[: plan.n_inputs] = state.theta
-            arrays = space.memory, space.callback, order, losses, None, *columns
-            rows = self._descent(update)(
-                *arrays, len(order), batch, state.steps, update.lr, *memory
-            )
-            theta = space.shared[: plan.n_inputs].copy()
-            totals = space.shared[plan.outputs.start :][: plan.n_outputs - 1]
-            # After an early stop the totals are of no finished batch, but another step follows.
-            gradient = totals / ((rows - 1) % batch + 1) if rows == len(order) else state.gradient
-        finally:
-            self._idle.append(space)
-        taken = -(-rows // batch)
-        return Descent(
-            theta, memory, state.steps + taken, gradient, state.loss + sum(losses.tolist())
-        ), rows
+    def cost(self, rows: int) -> float:
+        return rows * self.work + self.plan.n_outputs
+
+    def descend(self, space: Workspace, steps: Steps) -> int:
+        """Many steps of training in one call. It leaves a batch that threads can share to `run`."""
+        if self._chunk(steps.batch) < steps.batch:
+            return 0
+        arrays = space.memory, space.callback, steps.order, steps.losses, None, *steps.columns
+        numbers = len(steps.order), steps.batch, steps.taken, steps.update.lr
+        return self._descent(steps.update)(*arrays, *numbers, *steps.memory)
 
     def _descent(self, update: Update) -> Callable[..., int]:
         rule = update.program

@@ -18,10 +18,11 @@ from autograd.compiler.native.instructions import INSTRUCTIONS, apply
 from autograd.compiler.native.ir import DOUBLE, INT, POINTER, Function, Reg, Variable
 from autograd.compiler.native.module import Module, call_python
 from autograd.compiler.numpy_steps import Calls, shared_array
-from autograd.compiler.plan import Map, Outer, Place, Plan, Product, Reduce, Step, Total
+from autograd.compiler.plan import Map, Outer, Place, Plan, Product, Reduce, Step, Total, reads
 
 UNROLLED = 3  # steps this narrow keep their results in registers
 LONGEST_RUN = 100
+INTERLEAVED = 4
 BLAS_FROM = 2_000_000  # multiplications in one product
 
 
@@ -76,7 +77,7 @@ class Frame(NamedTuple):
 FRAME = [POINTER] * 4 + [INT] * 3 + [POINTER]
 
 
-class Steps:
+class Loops:
     """Writes the functions for a plan's three phases. Each returns 0, or −1 if Python raised."""
 
     def __init__(self, module: Module, plan: Plan, block: int) -> None:
@@ -155,11 +156,7 @@ class Steps:
         for run in self._runs([*plan.each, *plan.totals]):
             in_registers: set[int] = set()
             for step in run:
-                reads = step.operands if isinstance(step, Map) else step[1:]
-                places = [p for p in reads if isinstance(p, Place) and p.per_row]
-                if isinstance(step, Reduce):
-                    places = [step.terms]
-                read = {k for place in places if place for k in place.index.ravel().tolist()}
+                read = {k for p in reads(step) if p.per_row for k in p.index.ravel().tolist()}
                 if self._is_fused(step) and _is_unrolled(step):
                     read -= in_registers
                     in_registers.update(step.out.index.tolist())
@@ -168,8 +165,11 @@ class Steps:
 
     def _fused(self, frame: Frame, run: Sequence[Step]) -> None:
         """One loop over vectors of rows, through the whole run of steps."""
-        fn = frame.fn
-        for first in fn.range(0, frame.n, self.lanes):
+        fn, lanes = frame.fn, self.lanes
+        # A step waits for the one before it, so work on several vectors at once to fill the time.
+        while lanes < INTERLEAVED * self.lanes and self.block % (2 * lanes) == 0:
+            lanes *= 2
+        for first in fn.range(0, frame.n, lanes):
             rows, regs = frame.rows.at(first), dict[int, Reg]()
 
             def read(
@@ -177,10 +177,10 @@ class Steps:
             ) -> Reg:
                 address = self.address(fn, place, *at)
                 if not place.per_row:
-                    return frame.shared.at(address).load().splat(self.lanes)
+                    return frame.shared.at(address).load().splat(lanes)
                 if isinstance(address, int) and address in regs:
                     return regs[address]
-                return rows.at(address * self.pitch).load(self.lanes)
+                return rows.at(address * self.pitch).load(lanes)
 
             for step in run:
                 assert isinstance(step, Map | Reduce)
