@@ -34,9 +34,13 @@ class Op:
         self.name = name
         self.forward = forward
         self.partials = partials
+        self.count = 0 if isinstance(self, WideOp) else len(partials)  # 0 for any number
         self.edge = edge  # IEEE 754's answer where Python raises instead, as at log(0)
 
     def __call__(self, *operands: Any) -> Any:
+        if len(operands) != self.count and self.count:
+            wanted = "one number" if self.count == 1 else f"{self.count} numbers"
+            raise TypeError(f"{self.name} takes {wanted}, but was given {len(operands)}.")
         for x in operands:
             if type(x) is not float:
                 if isinstance(x, Operand):

@@ -43,14 +43,6 @@ class Primitive(Op):
         forward = _returning_a_number(f"The forward function of {name}", forward)
         super().__init__(name, forward, *checked, edge=_raise_again)
 
-    def __call__(self, *operands: Any) -> Any:
-        if len(operands) != len(self.partials):
-            raise TypeError(
-                f"{self.name} was given {len(operands)} operands, but has partial derivatives "
-                f"for {len(self.partials)}."
-            )
-        return super().__call__(*operands)
-
     def slopes(self, operands: Sequence[Any], result: Any) -> Sequence[Any]:
         if all(type(x) is float for x in operands):
             return [safe_slope(rule, *operands, result) for rule in self.partials]

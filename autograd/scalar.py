@@ -1,13 +1,14 @@
 """Python's and NumPy's ways to spell the operations: `x ** 2`, `x.tanh()`, `np.arcsin(x)`.
 
-`Value` inherits them, as does every other kind of number that the rules run on.
+`Value` inherits them, as does every other kind of number that the rules run on. The spellings
+that would turn one into a plain number, and so lose its gradient, are errors.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 from autograd import ops
 from autograd.operands import Operand, as_number
@@ -64,6 +65,21 @@ class Scalar(Operand):
 
     def __pos__(self) -> Self:
         return self
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(
+            "float() of a Value would cut it out of the graph. Use our functions, such as "
+            "autograd.sin(v) rather than math.sin(v), and dtype=object for an array that holds "
+            "Values. v.data is the plain number, and carries no gradient."
+        )
+
+    def __round__(self, digits: object = None) -> NoReturn:
+        raise TypeError(
+            "Rounding a Value would cut it out of the graph. Round v.data, which carries no "
+            'gradient, or print it with f"{v:.3f}". v // 1 is its floor, as a Value.'
+        )
+
+    __int__ = __floor__ = __ceil__ = __round__
 
     # On an array of objects, a NumPy function calls the method that has its own name.
     arcsin, arccos, arctan, fabs = asin, acos, atan, __abs__

@@ -22,6 +22,8 @@ import numpy as np
 
 from autograd.operands import as_number, describe
 
+DEEPEST = 50
+
 
 class Structure(NamedTuple):
     """A tree without its leaves. `keys` holds a dict's keys or an object's attribute names."""
@@ -66,13 +68,10 @@ LEAF = Structure(None)
 
 def flatten(tree: Any) -> tuple[list[Any], Structure]:
     leaves: list[Any] = []
-    try:
-        return leaves, _visit(tree, leaves)
-    except RecursionError:
-        raise ValueError("The argument holds itself, or is nested hundreds deep.") from None
+    return leaves, _visit(tree, leaves, 0)
 
 
-def _visit(node: Any, leaves: list[Any]) -> Structure:
+def _visit(node: Any, leaves: list[Any], depth: int) -> Structure:
     kind = type(node)
     keys: tuple[Any, ...]
     if kind is float or kind is np.ndarray:
@@ -91,7 +90,9 @@ def _visit(node: Any, leaves: list[Any]) -> Structure:
     else:
         leaves.append(node)
         return LEAF
-    return Structure(kind, keys, tuple([_visit(item, leaves) for item in items]))
+    if depth > DEEPEST:
+        raise ValueError(f"This {kind.__name__} holds itself, or is nested over {DEEPEST} deep.")
+    return Structure(kind, keys, tuple([_visit(item, leaves, depth + 1) for item in items]))
 
 
 Shape = tuple[int, ...] | None  # None for a bare number

@@ -17,7 +17,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, SupportsFloat
+from typing import Any, SupportsFloat
 
 from autograd.backward import backward
 from autograd.operands import Operand, apply_to_others, as_number, describe
@@ -168,13 +168,6 @@ class Value(Scalar):
 
     def __bool__(self) -> bool:
         return bool(self.data)
-
-    def __float__(self) -> NoReturn:
-        raise TypeError(
-            "float() of a Value would cut it out of the graph. Use our functions, such as "
-            "autograd.sin(v) rather than math.sin(v), and dtype=object for an array that holds "
-            "Values. v.data is the plain number, and carries no gradient."
-        )
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)

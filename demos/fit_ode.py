@@ -16,7 +16,9 @@ def simulate(rates):
 
     def slope(state):
         prey, predators = state
-        return np.array([prey * (birth - predation * predators), predators * (growth * prey - death)])
+        return np.array(
+            [prey * (birth - predation * predators), predators * (growth * prey - death)]
+        )
 
     states = [np.array([10.0, 5.0])]
     for _ in range(STEPS):

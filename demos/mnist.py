@@ -8,7 +8,9 @@ from sklearn.model_selection import train_test_split
 import nn
 
 images, digits = mnist_data()
-X, held_out_X, y, held_out_y = train_test_split(images / 255, digits, test_size=1000, random_state=0)
+X, held_out_X, y, held_out_y = train_test_split(
+    images / 255, digits, test_size=1000, random_state=0
+)
 
 model = nn.MLP(784, [30, 10], seed=0)
 optimizer = nn.SGD(model.parameters(), lr=0.1, weight_decay=1e-3)

@@ -11,6 +11,7 @@ from typing import Any
 from autograd import Value
 
 Seed = int | random.Random | None
+MOST_WEIGHTS = 10_000_000  # in one layer, which then takes about 2.5 GB
 
 
 def as_list(items: Any, what: str) -> list[Any]:
@@ -32,6 +33,16 @@ def positive_int(n: Any, what: str) -> int:
     if int(n) < 1:
         raise ValueError(f"{what} must be at least 1, not {n}.")
     return int(n)
+
+
+def layer_shape(n_in: Any, n_out: Any) -> tuple[int, int]:
+    n_in, n_out = positive_int(n_in, "n_in"), positive_int(n_out, "n_out")
+    if n_in * n_out > MOST_WEIGHTS:
+        raise ValueError(
+            f"A layer of {n_in:,} × {n_out:,} weights is past the limit of {MOST_WEIGHTS:,}. "
+            "Each weight is a Python object, so use a tensor library for networks this large."
+        )
+    return n_in, n_out
 
 
 def in_range(x: Any, what: str, below: float = math.inf) -> float:

@@ -93,7 +93,7 @@ def _flattened(output: Any) -> tuple[list[Any], tuple[int, ...]]:
 
 
 @contextlib.contextmanager
-def naming_the_row() -> Iterator[None]:
+def naming_the_row(data: Data) -> Iterator[None]:
     """Let an error from the model or the loss through as it is, but for the row's number."""
     try:
         yield
@@ -104,4 +104,7 @@ def naming_the_row() -> Iterator[None]:
             error.args = (f"Row {wrapper.row}: {error}",)
         else:
             error.add_note(f"This was on row {wrapper.row} of the data.")
+        if data.arrays[0].shape[1:] == (1,):
+            error.add_note("X has one feature, so each x is a list of one number.")
+            error.add_note("If X was meant as a single sample, pass [X].")
         raise error from error.__cause__

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from autograd import Value, dot
 from nn.activations import Activation, activation_function, activation_name, weight_limit
-from nn.checks import Seed, as_list, positive_int, random_source
+from nn.checks import Seed, as_list, layer_shape, positive_int, random_source
 from nn.module import Module
 
 
@@ -35,7 +35,7 @@ class Neuron(Module):
         seed: Seed = None,
         name: str = "",
     ) -> None:
-        n_in = positive_int(n_in, "n_in")
+        n_in, _ = layer_shape(n_in, 1)
         limit, rng = weight_limit(activation, n_in), random_source(seed)
         self.w = [
             Value(rng.uniform(-limit, limit), label=f"w{name}_{j}") for j in range(1, n_in + 1)
@@ -50,6 +50,8 @@ class Neuron(Module):
     def weighted_sum(self, x: Any) -> Value:
         """z = w·x + b."""
         x = as_list(x, "The input")
+        if x and type(x[0]) is list:
+            raise TypeError("A model takes one sample. For many at once, use nn.predict(model, X).")
         if len(x) != len(self.w):
             raise ValueError(f"This neuron takes {len(self.w)} inputs, but was given {len(x)}.")
         z: Value = dot(self.w, x, 0.0 if self.b is None else self.b)
@@ -84,10 +86,11 @@ class Layer(Module):
         seed: Seed = None,
         name: str = "",
     ) -> None:
+        n_in, n_out = layer_shape(n_in, n_out)
         rng = random_source(seed)
         self.neurons = [
             Neuron(n_in, activation=activation, bias=bias, seed=rng, name=f"{name}_{i}")
-            for i in range(1, positive_int(n_out, "n_out") + 1)
+            for i in range(1, n_out + 1)
         ]
 
     def __call__(self, x: Any) -> list[Value]:

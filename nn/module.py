@@ -33,7 +33,7 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Each leaf `Value` in the attributes, once, in the order of assignment."""
-        return list(find_parameters(self))
+        return list(Search(self).parameters)
 
     def zero_grad(self) -> None:
         """Clear the gradients, which `backward()` would otherwise add to."""
@@ -44,28 +44,23 @@ class Module:
         return vars(self)
 
 
-def find_parameters(module: Module) -> dict[Value, Path]:
-    """Each leaf, with the attribute names, keys and indices that lead to it."""
-    return {x: path for x, path in _search(module) if isinstance(x, Value) and x.op is None}
+class Search:
+    """All that a module holds, each thing once, in the order of assignment."""
 
+    def __init__(self, module: Module) -> None:
+        # Each leaf has the names and keys that lead to it or, in a list, to that list.
+        self.parameters: dict[Value, Path] = {}
+        self.holders: dict[int, Any] = {}
+        self._visit(module, ())
 
-def submodules(module: Module) -> list[Module]:
-    """The module itself and those inside it."""
-    return [x for x, _ in _search(module) if isinstance(x, Module)]
-
-
-def _search(module: Module) -> list[tuple[Any, Path]]:
-    found: dict[int, tuple[Any, Path]] = {id(module): (module, ())}
-
-    def visit(holder: Any, path: Path) -> None:
+    def _visit(self, holder: Any, path: Path) -> None:
+        self.holders[id(holder)] = holder
         for key, item in _contents(holder):
-            if type(item) is not float and id(item) not in found:
-                found[id(item)] = item, (*path, key)
-                if not isinstance(item, Value):
-                    visit(item, (*path, key))
-
-    visit(module, ())
-    return list(found.values())
+            if isinstance(item, Value):
+                if item.op is None and item not in self.parameters:
+                    self.parameters[item] = path if type(key) is int else (*path, key)
+            elif not isinstance(item, float | int | str | None) and id(item) not in self.holders:
+                self._visit(item, (*path, key))
 
 
 def _contents(holder: Any) -> Any:

@@ -24,7 +24,7 @@ from autograd import Value
 from autograd.files import write_atomically
 from nn.activations import ACTIVATIONS, activation_function, activation_name
 from nn.layers import MLP, Layer, Neuron
-from nn.module import Module, find_parameters, submodules
+from nn.module import Module, Search
 
 FORMAT_VERSION = 1
 Slots = dict[str, NDArray[Any]]  # for each tensor's name, its Values in its shape
@@ -94,9 +94,9 @@ def _slots(model: Module) -> Slots:
     if slots := _mlp_slots(model):
         return slots
     groups = defaultdict(list)
-    for parameter, path in find_parameters(model).items():
+    for parameter, path in Search(model).parameters.items():
         # The Values in one list make one tensor.
-        groups[".".join(map(str, path[:-1] if type(path[-1]) is int else path))].append(parameter)
+        groups[".".join(map(str, path))].append(parameter)
     return {name: _objects(values) for name, values in groups.items()}
 
 
@@ -127,7 +127,11 @@ def _architecture(model: Module) -> dict[str, Any]:
 
 def _runs(model: Module) -> Iterator[str]:
     """The activations of the model's neurons, in order, with repeats merged."""
-    names = (_activation(module) for module in submodules(model) if isinstance(module, Neuron))
+    names = (
+        _activation(module)
+        for module in Search(model).holders.values()
+        if isinstance(module, Neuron)
+    )
     return (name for name, _ in itertools.groupby(names))
 
 

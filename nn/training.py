@@ -51,7 +51,7 @@ def predict(model: Module, X: Any) -> NDArray[np.float64]:
     array([1.5, 0.5])
     """
     programs, data = programs_of(model), Data(as_inputs(X))
-    with naming_the_row():
+    with naming_the_row(data):
         outputs = for_predicting(model, data).stack(data)
     return np.asarray(outputs, float).reshape(len(data), *programs.output_shape)
 
@@ -90,7 +90,7 @@ def fit(
     shuffler = np.random.default_rng(random_source(seed).getrandbits(64))
     run = _Run(model, data, loss, _checked_optimizer(optimizer, model), min(batch_size, len(data)))
 
-    with _progress_bar(epochs, len(data), progress) as bar, naming_the_row():
+    with _progress_bar(epochs, len(data), progress) as bar, naming_the_row(data):
         try:
             for epoch in range(epochs):
                 run.epoch(shuffler.permutation(len(data)), (epochs - epoch - 1) * len(data), bar)

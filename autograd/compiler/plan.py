@@ -19,6 +19,7 @@ from autograd.compiler.fusing import Block, Fused, Mode, inner
 from autograd.ops import Op, WideOp
 
 SHORTEST_RUN = 16  # shorter runs of evenly spaced operands are gathered rather than viewed
+MOST_RUNS = 12
 
 
 class Place:
@@ -97,11 +98,16 @@ def reads(step: Step) -> list[Place]:
 def groups(fused: Fused) -> list[list[int]]:
     """The instructions that can run as one step, with the shared ones first."""
     per_row, found = fused.per_row, defaultdict(list)
+    constant = dict.fromkeys(fused.program.constants, None)  # a third kind, which lies apart
     depths: tuple[dict[int, int], dict[int, int]] = {}, {}
     for k, (op, *operands) in fused.code.items():
         known = depths[k in per_row]
         known[k] = depth = 1 + max([known.get(j, 0) for j in operands])
-        kinds = len(operands) if op is inner else tuple([j in per_row for j in operands])
+        kinds = (
+            len(operands)
+            if op is inner
+            else tuple([j in per_row or constant.get(j, False) for j in operands])
+        )
         found[k in per_row, depth, op, kinds].append(k)
     return [found[key] for key in sorted(found, key=lambda key: key[:2])]
 
@@ -180,8 +186,10 @@ class Plan:
         key = place.per_row, place.shape, place.index.tobytes()
         if key not in self._packed:
             copy = self._packed[key] = self._new(place.per_row, *place.shape)
-            flat = [Place(place.per_row, each.index.ravel()) for each in (copy, place)]
-            self._emit(Map(ops.identity, flat[0], flat[1:]))
+            table = np.array([copy.index.ravel(), place.index.ravel()])
+            for run in _runs(table):
+                target, source = (Place(place.per_row, row[run]) for row in table)
+                self._emit(Map(ops.identity, target, [source]))
         return self._packed[key]
 
     def _maps(self, op: Op, group: list[int]) -> None:
@@ -273,6 +281,6 @@ def _runs(table: Array) -> list[slice]:
     for bend in bends.tolist():
         if bend >= starts[-1] + 2:  # any two columns are evenly spaced
             starts.append(bend)
-    if len(starts) > max(3, n // SHORTEST_RUN):
+    if len(starts) > min(max(3, n // SHORTEST_RUN), MOST_RUNS):
         return [slice(0, n)]
     return list(map(slice, starts, [*starts[1:], n]))

@@ -6,11 +6,9 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
-from autograd.arrays import Array
 from autograd.compiler.jobs import NO_ROWS, Done, Job
 from autograd.compiler.native.blocks import batch_function, descend_entry, run_entry
 from autograd.compiler.native.module import Module
@@ -37,6 +35,13 @@ def thread_count() -> int:
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, since a fork leaves the threads behind."""
     return ThreadPoolExecutor(MOST_CHUNKS, "stepgrad")
+
+
+def _on_threads(share: Callable[[int, int], int], n_chunks: int) -> int:
+    threads = min(thread_count(), n_chunks)
+    ends = [n_chunks * k // threads for k in range(threads + 1)]
+    others = [_pool(os.getpid()).submit(share, *ends[k : k + 2]) for k in range(1, threads)]
+    return share(0, ends[1]) + sum(other.result() for other in others)
 
 
 def _block_size(plan: Plan, batch: int, lanes: int) -> int:
@@ -73,10 +78,10 @@ class NativeRows:
 
     def _chunk(self, rows: int) -> int:
         """Rows are summed chunk by chunk. That depends on nothing else, so neither do the bits."""
-        chunks = (
-            1 if self.calls_python else min(int(rows * self.work / SMALLEST_CHUNK), MOST_CHUNKS)
-        )
-        chunks = 1 << max(chunks.bit_length() - 1, 0)  # a power of two divides evenly among cores
+        chunks = min(int(rows * self.work / SMALLEST_CHUNK), MOST_CHUNKS)
+        if chunks < 2 or self.calls_python:
+            return rows
+        chunks = 1 << chunks.bit_length() - 1  # a power of two divides evenly among cores
         return -(-rows // (chunks * self.block)) * self.block
 
     def run(self, job: Job) -> Done:
@@ -93,13 +98,13 @@ class NativeRows:
                 arrays = space.memory, space.callback, job.order, out, failed, *job.columns
                 return int(self._run(*arrays, first * chunk, min(last * chunk, size), chunk))
 
-        threads = min(thread_count(), n_chunks) if n_chunks > 1 else 1
-        ends = [n_chunks * k // threads for k in range(threads + 1)]
-        others = [_pool(os.getpid()).submit(share, *ends[k : k + 2]) for k in range(1, threads)]
-        failures = share(0, ends[1]) + sum(other.result() for other in others)
-
-        if totals is not None:
-            totals = None if failures == size else _summed(totals)
+        if n_chunks == 1:
+            failures, summed = share(0, 1), None if totals is None else totals[0]
+        else:
+            failures = _on_threads(share, n_chunks)
+            with np.errstate(all="ignore"):
+                summed = None if totals is None else np.add.reduce(totals)
+        totals = None if failures == size else summed
         if failed is None or not failures:
             return Done(totals, NO_ROWS)
         return Done(totals, np.flatnonzero(failed) if job.order is None else job.order[failed])
@@ -125,8 +130,3 @@ class NativeRows:
         entry = descend_entry(module, self.plan, rule, self._addresses, self.n_columns)
         self._descents = [*self._descents[-7:], (rule, module.compile().builtin(entry))]
         return self._descents[-1][1]
-
-
-@np.errstate(all="ignore")
-def _summed(totals: Array) -> Any:
-    return totals[0] if len(totals) == 1 else np.add.reduce(totals)

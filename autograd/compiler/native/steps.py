@@ -23,7 +23,7 @@ from autograd.compiler.plan import Map, Outer, Place, Plan, Product, Reduce, Ste
 UNROLLED = 3  # steps this narrow keep their results in registers
 LONGEST_RUN = 100
 INTERLEAVED = 4
-BLAS_FROM = 2_000_000  # multiplications in one product
+BLAS_FROM = 30_000_000  # multiplications in one product, from which BLAS is the faster
 
 
 class Layout(NamedTuple):

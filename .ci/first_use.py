@@ -1,0 +1,30 @@
+"""Differentiate, step, draw, train, save and load, in an environment with no extras."""
+
+import importlib.util
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import autograd
+import nn
+
+assert Path(autograd.__file__).is_relative_to(Path(sys.prefix).absolute())
+assert all((Path(p.__file__).parent / "py.typed").exists() for p in (autograd, nn))
+assert importlib.util.find_spec("llvmlite") is None
+
+slope = autograd.jit(autograd.grad(autograd.sin))
+assert [slope(0.0), slope(1.0)] == [1, math.cos(1)]
+
+x = autograd.Value(3, label="x")
+assert autograd.Backprop(x * x).until(x).grad == 6
+assert b"= 6" in subprocess.check_output(["stepgrad", "x^2", "x=3"])
+for ending, mark in {"svg": b"<svg", "png": b"PNG", "pdf": b"%PDF", "html": b"<script"}.items():
+    autograd.draw(x * x).save(f"graph.{ending}")
+    assert mark in Path(f"graph.{ending}").read_bytes()
+
+line = nn.MLP(1, [1], seed=0)
+nn.fit(line, [0, 1, 2], [1, 3, 5], nn.mse, epochs=2000)
+nn.save(line, "line.safetensors")
+assert math.isclose(nn.predict(nn.load("line.safetensors"), [10])[0], 21, rel_tol=1e-3)
+assert "<svg" in nn.explain(line, [1], [2]).draw().svg
