@@ -26,6 +26,7 @@ _REWRITES = {
     r"√ ?([\w.]+)(?![\w.(])": r"sqrt(\1)",
     r"√ ?\(": "sqrt(",
     r"\|([^|]+)\|": r"abs(\1)",
+    r", ?(?=\w+ ?=(?!=))": ";",  # z = w*x, a = tanh(z)
     r"(^|;) ?(\w+)\([\w, ]*\) ?=(?!=)": r"\1\2 =",  # f(x, y) = …
     r"^[ ;]+|(?<=;)[ ;]+": "",
 }
@@ -55,13 +56,19 @@ def parse(text: str, functions: Collection[str]) -> list[ast.stmt]:
 
 
 def _respelled(text: str) -> str:
-    text = re.sub(f"[{_RAISED}]+", r"**\g<0>", text)
+    text = re.sub(f"[{_RAISED}]+", r"**\g<0> ", text)  # the space keeps x²3 from being x²³
+    text = re.sub("[¼-¾⅐-⅞]", _as_fraction, text)
     # This turns ² and ₂ into 2, and gives a letter such as µ the one form that Python uses.
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = " ".join(text.split())
     for pattern, replacement in _REWRITES.items():
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def _as_fraction(sign: re.Match[str]) -> str:
+    """½ as (1/2). Without the brackets, x^½ would be half of x."""
+    return "({}/{})".format(*unicodedata.normalize("NFKC", sign[0]).split("⁄"))
 
 
 def _check_tokens(tokens: list[str], functions: Collection[str]) -> None:
