@@ -6,6 +6,8 @@
 
   const MILLISECONDS_PER_FRAME = 1400;
   const ZOOM_STEP = 1.3;
+  const WIDE = 3; // a picture's width over its height
+  const MOST_LINES_BELOW = 12;
   const KEYS = {
     ArrowRight: "next", ArrowLeft: "previous", Home: "first", End: "last", " ": "play",
     "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit", Escape: "deselect",
@@ -169,6 +171,10 @@
     // One size of text for all frames, at which their columns of numbers do not wrap.
     const lines = [...frames, ...Object.values(origins)].flatMap((frame) => frame.text.split("\n"));
     player.style.setProperty("--longest-line", Math.max(...lines.map((line) => line.length)));
+    // Beside the explanation, a long and low picture would be too small to read.
+    const { width, height } = svg.viewBox.baseVal;
+    const isBrief = frames.every((frame) => frame.text.split("\n").length <= MOST_LINES_BELOW);
+    player.classList.toggle("wide", width > WIDE * height && isBrief);
     slider.max = last;
     slider.addEventListener("input", () => goTo(slider.valueAsNumber));
     listenToPointer(svg, camera, select);

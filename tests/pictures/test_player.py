@@ -73,6 +73,13 @@ def test_the_explanation_stands_beside_the_picture(player):
     assert words["x"] >= picture["x"] + picture["width"]
 
 
+def test_a_long_chain_gets_the_whole_width_with_the_explanation_below(play):
+    page = play(draw(Value(1).exp().sin().cos().tanh().exp().sin()))
+    picture, words = page.locator("svg").bounding_box(), page.locator(".step").bounding_box()
+    assert picture["width"] == page.viewport_size["width"]
+    assert words["y"] >= picture["y"] + picture["height"]
+
+
 def test_going_back_hides_what_is_not_known_yet(player):
     at_the_start = visible(player)
     press(player, "End")
