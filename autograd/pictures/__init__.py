@@ -21,13 +21,12 @@ What every view shares, that of `nn` too:
 - `player.py`     the page, from `player.html`, `player.css` and `player.js`
 """
 
-from autograd.pictures.arguments import checked_count
 from autograd.pictures.drawing import draw
 from autograd.pictures.markup import Colour, cell, new_graph, shorten, table, text
 from autograd.pictures.picture import Picture
 from autograd.pictures.player import Frame, Player, Recording
 
 __all__ = [
-    "Colour", "Frame", "Picture", "Player", "Recording", "cell", "checked_count", "draw",
-    "new_graph", "shorten", "table", "text",
+    "Colour", "Frame", "Picture", "Player", "Recording", "cell", "draw", "new_graph", "shorten",
+    "table", "text",
 ]  # fmt: skip

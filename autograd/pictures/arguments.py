@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -53,20 +52,6 @@ def checked_direction(direction: object) -> str:
             f"not {describe(direction)}."
         )
     return direction.upper()
-
-
-def checked_count(count: object, name: str, least: int, most: int | None = None) -> int:
-    """A whole number within its limits.
-
-    >>> checked_count(3, "depth", 0)
-    3
-    """
-    if isinstance(count, bool) or not isinstance(count, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {describe(count)}.")
-    if int(count) < least or (most is not None and int(count) > most):
-        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise ValueError(f"{name} must be {allowed}, not {count}.")
-    return int(count)
 
 
 def _flattened(what: Any, needs: str, nesting: int = 0) -> Iterator[Value]:

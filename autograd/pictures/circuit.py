@@ -13,8 +13,9 @@ from autograd.pictures.excerpt import Edge, Excerpt
 from autograd.pictures.markup import Colour, cell, new_graph, shorten, table, text
 from autograd.pictures.piling import Pile
 from autograd.pictures.roles import Role
-from autograd.stepping import Step, Term, format_number, forward_text, op_symbol
+from autograd.stepping import Step, Term, format_number, op_symbol
 from autograd.stepping.narrator import Narrator
+from autograd.stepping.notation import as_symbol
 from autograd.value import Value
 
 MOST_SPELLED_EDGES = 12  # up to here an edge says ∂u/∂x = 3
@@ -106,9 +107,7 @@ class Circuit:
         if node.op is None:
             return name
         # Plain numbers are no nodes, so the formula is the only place where they show.
-        formula = forward_text(node, self.say.shown, self.say.precision)
-        formula = formula.removeprefix(f"({self.say.shown[node]}) = ")
-        formula = formula.removeprefix(f"{self.say.shown[node]} = ")
+        formula = self.say.forward(node).removeprefix(f"{as_symbol(self.say.shown[node])} = ")
         if len(formula) > LONGEST_FORMULA:
             formula = _in_brief(node)
         return name + text(f" {'was' if node in self.stale else '='} {formula}", size=15)

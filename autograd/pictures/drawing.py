@@ -10,7 +10,7 @@ from typing import Any
 from autograd import functions
 from autograd.backward import topological_order
 from autograd.pictures import excerpt
-from autograd.pictures.arguments import checked_count, checked_direction, parameters_in, values_in
+from autograd.pictures.arguments import checked_direction, parameters_in, values_in
 from autograd.pictures.caption import caption, notes_on
 from autograd.pictures.circuit import Circuit
 from autograd.pictures.finished import FinishedPass
@@ -19,7 +19,7 @@ from autograd.pictures.piling import find_piles
 from autograd.pictures.player import Recording
 from autograd.pictures.recording import record
 from autograd.pictures.roles import Role, assign_roles
-from autograd.stepping import Backprop, is_stale
+from autograd.stepping import Backprop, checked_count, is_stale
 from autograd.value import Value
 
 MOST_NODES = 500

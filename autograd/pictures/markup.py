@@ -7,11 +7,12 @@ of a user's goes anywhere else: Graphviz does not escape font names, links or to
 from __future__ import annotations
 
 import html
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import graphviz
+
+from autograd.stepping import printable
 
 SANS = "Helvetica,Arial,Liberation Sans,sans-serif"  # three fonts with the same widths
 MONO = "DejaVu Sans Mono,Menlo,Consolas,monospace"
@@ -38,12 +39,6 @@ class Colour:
     ALARM = "#a3135f"
 
 
-# What XML forbids or a reader cannot see, and the marks that would reverse the text after them.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]"
-)
-
-
 def shorten(words: str, length: int) -> str:
     """The words, or as many as fit before an ellipsis.
 
@@ -61,8 +56,8 @@ def text(
     >>> "&lt;w&gt;" in text("<w>")
     True
     """
-    printable = _UNPRINTABLE.sub("\ufffd", shorten(words, MAX_LINE)) or " "
-    escaped = html.escape(printable).replace("\\", "\\\\")  # or \N would become the node's name
+    line = printable(shorten(words, MAX_LINE)) or " "  # XML forbids control characters
+    escaped = html.escape(line).replace("\\", "\\\\")  # or \N would become the node's name
     inner = f"<B>{escaped}</B>" if bold else escaped
     return f'<FONT FACE="{font}" POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
 

@@ -32,11 +32,39 @@ def checked_precision(precision: int) -> int:
     >>> checked_precision(6)
     6
     """
-    if not isinstance(precision, numbers.Integral):
-        raise TypeError(f"precision must be a whole number of digits, not {describe(precision)}.")
-    if not 1 <= precision <= 17:
-        raise ValueError(f"precision must be from 1 to 17 digits, not {precision}.")
-    return int(precision)
+    return checked_count(precision, "precision", 1, 17)
+
+
+def checked_count(count: object, name: str, least: int, most: int | None = None) -> int:
+    """A whole number within its limits.
+
+    >>> checked_count(3, "depth", 0)
+    3
+    """
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {describe(count)}.")
+    if int(count) < least or (most is not None and int(count) > most):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise ValueError(f"{name} must be {allowed}, not {count}.")
+    return int(count)
+
+
+def superscript(layer: int | str) -> str:
+    """A layer's number, to stand above a letter.
+
+    >>> "W" + superscript(12)
+    'W⁽¹²⁾'
+    """
+    return f"⁽{str(layer).translate(RAISED)}⁾"
+
+
+def subscript(indices: int | str) -> str:
+    """One index, or several joined by _, to stand below a letter.
+
+    >>> "a" + subscript(3), "w" + subscript("1_11")
+    ('a₃', 'w₁,₁₁')
+    """
+    return str(indices).translate(LOWERED)
 
 
 def pretty_name(name: str) -> str:
@@ -49,8 +77,7 @@ def pretty_name(name: str) -> str:
     if match is None:
         return printable(name)
     letter, layer, indices, repeat = match.groups("")
-    above = f"⁽{layer.translate(RAISED)}⁾" if layer else ""
-    return f"{letter}{above}{indices.translate(LOWERED)}{repeat}"
+    return f"{letter}{superscript(layer) if layer else ''}{subscript(indices)}{repeat}"
 
 
 def printable(text: str) -> str:

@@ -145,7 +145,7 @@ class Prompt(cmd.Cmd):
     def do_draw(self, arg: str) -> None:
         """draw [FILE]  Show this moment in the browser, or save it, as in: draw step.svg"""
         self.lastcmd = ""  # a stray Enter should not open another window
-        picture = autograd.draw(self.backprop, precision=self.backprop.narrator.precision)
+        picture = autograd.draw(self.backprop)
         if arg:
             picture.save(arg.strip("'\""))
             self.say(f"Saved {printable(arg)}")

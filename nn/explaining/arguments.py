@@ -36,6 +36,9 @@ def samples_of(x: Any, y: Any, layers: Layers) -> tuple[list[tuple[list[float], 
     n_in, rows = len(layers[2][0].w), _listed(x, "x")
     if not rows:
         raise ValueError(f"x is empty. Give the {n_in} inputs of a sample, or a list of samples.")
+    if len(rows) == n_in > 1 and _is_column(rows):  # as textbooks write one sample
+        rows, y = [row[0] for row in rows], _target(y)
+        y = [row[0] for row in y] if _is_column(y) else y
     if _all_are(rows, Value | numbers.Real) and (n_in > 1 or len(rows) == 1):
         _check_size(1, layers)
         return [(_inputs(rows, n_in, "x"), _target(y))], False
@@ -63,6 +66,12 @@ def check_same_output(model: Any, x: list[float], outputs: list[Value]) -> Any:
                 "four formulas do not describe it. Use autograd.Backprop(loss) instead."
             )
     return outputs[0] if bare else list(outputs)
+
+
+def _is_column(rows: Any) -> bool:
+    if not isinstance(rows, list) or not _all_are(rows, list | tuple):
+        return False
+    return all(len(row) == 1 and isinstance(row[0], Value | numbers.Real) for row in rows)
 
 
 def _check_size(n_samples: int, layers: Layers) -> None:

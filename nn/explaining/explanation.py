@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,20 @@ from autograd import Value
 from nn.explaining.lesson import sections
 from nn.explaining.typesetting import as_markdown, as_text
 
+if TYPE_CHECKING:
+    from autograd.pictures import Picture
+
 Array = NDArray[np.float64]
-ByLayer = dict[int, Array]
+
+
+class ByLayer(dict[int, Array]):
+    """Arrays by layer number. Textbooks count layers in different ways, so a miss says how."""
+
+    def __missing__(self, l: object) -> NoReturn:
+        raise KeyError(
+            f"There is none for layer {l!r}, only for layers {list(self)}. "
+            "The input is layer 1, so the first weights are those of layer 2."
+        )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,8 +59,8 @@ class Explanation:
     precision: int = 4
     reduction: str | None = None  # None for a single sample
     lr: float | None = None  # with it come the parameters and the loss after one step
-    new_W: ByLayer = field(default_factory=dict)
-    new_b: ByLayer = field(default_factory=dict)
+    new_W: ByLayer = field(default_factory=ByLayer)
+    new_b: ByLayer = field(default_factory=ByLayer)
     new_loss: float | None = None
     _samples: list[Explanation] = field(default_factory=list)
 
@@ -62,7 +74,7 @@ class Explanation:
         """An explanation for each sample. That of a single sample lists itself."""
         return self._samples or [self]
 
-    def draw(self, **options: Any) -> Any:
+    def draw(self, **options: Any) -> Picture:
         """The network in columns, with a and δ at each neuron."""
         from nn.pictures import draw_network
 

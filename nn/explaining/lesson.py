@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from autograd.stepping import format_number
+from autograd.stepping import format_number, superscript
 from nn.checks import as_list
+from nn.explaining import formulas
 from nn.explaining.arguments import plain_numbers
 
 if TYPE_CHECKING:
@@ -59,15 +60,12 @@ def _layer(e: Explanation, l: int) -> str:
 
 
 def _forward(e: Explanation, l: int) -> list[Equation]:
-    W, z, a, before = _at("W", l), _at("z", l), _at("a", l), _at("a", l - 1)
     bias: list[str | Array] = ["+", e.b[l]] if l in e.b else []
+    z = np.where(formulas.only_rounding_error(e, l), 0.0, e.z[l])
+    remark = f"The input x is {_at('a', 1)}" * (l == 2)
     return [
-        Equation(
-            f"{z} = {W} {before}" + f" + {_at('b', l)}" * (l in e.b),
-            [e.W[l], e.a[l - 1], *bias, "=", _without_rounding_error(e, l)],
-            f"The input x is {before}" * (l == 2),
-        ),
-        Equation(f"{a} = f({z})", [e.a[l]]),
+        Equation(formulas.weighted_sum(e, l), [e.W[l], e.a[l - 1], *bias, "=", z], remark),
+        Equation(f"{_at('a', l)} = f({_at('z', l)})", [e.a[l]]),
     ]
 
 
@@ -88,35 +86,29 @@ def _fprime(e: Explanation, l: int) -> Equation:
 
 
 def _delta(e: Explanation, l: int) -> Equation:
-    delta, fprime = _at("δ", l), f"f′({_at('z', l)})"
-    rest: list[str | Array] = ["⊙", e.fprime[l], "=", e.delta[l]]
-    if l < e.L:
-        symbols = f"{delta} = ({_at('W', l + 1)}ᵀ {_at('δ', l + 1)}) ⊙ {fprime}"
-        back: list[str | Array] = ["(", e.W[l + 1].T, e.delta[l + 1], ")", "⊙", e.fprime[l]]
-        return Equation(symbols, [*back, "=", e.da[l], *rest], "Formula 2")
-    source = f"∂E/∂{_at('a', l)}" if e.loss_name else f"−(y − {_at('a', l)})"
-    return Equation(f"{delta} = {source} ⊙ {fprime}", [e.da[l], *rest], "Formula 1")
+    symbols = formulas.delta(e, l)
+    numbers: list[str | Array | float] = [e.da[l], "⊙", e.fprime[l], "=", e.delta[l]]
+    if l == e.L:
+        return Equation(symbols, numbers, "Formula 1")
+    back: list[str | Array] = ["(", e.W[l + 1].T, e.delta[l + 1], ")", "⊙", e.fprime[l]]
+    return Equation(symbols, [*back, "=", *numbers], "Formula 2")
 
 
 def _gradients(e: Explanation, l: int) -> Iterator[Equation]:
-    delta, before = _at("δ", l), e.a[l - 1]
     with np.errstate(all="ignore"):
-        outer = np.outer(e.delta[l], before)
-    product: list[str | Array] = [e.delta[l], before[np.newaxis]]
-    symbols = f"∂E/∂{_at('W', l)} = {delta} {_at('a', l - 1)}ᵀ"
-    yield _formula(3, symbols, product, outer, e.dW[l])
+        outer = np.outer(e.delta[l], e.a[l - 1])
+    product: list[str | Array] = [e.delta[l], e.a[l - 1][np.newaxis]]
+    yield _formula(3, formulas.weight_gradient(l), product, outer, e.dW[l])
     if l in e.db:
-        yield _formula(4, f"∂E/∂{_at('b', l)} = {delta}", [], e.delta[l], e.db[l])
+        yield _formula(4, formulas.bias_gradient(l), [], e.delta[l], e.db[l])
 
 
 def _formula(k: int, symbols: str, terms: list[str | Array], gives: Array, true: Array) -> Equation:
-    """A formula holds only where a parameter feeds nothing but its own z. Else we say so."""
-    if np.allclose(gives, true, rtol=1e-9, atol=0, equal_nan=True) or not np.isfinite(gives).all():
+    if formulas.holds(gives, true):
         return Equation(symbols, [*terms, "=", true] if terms else [true], f"Formula {k}")
     with np.errstate(all="ignore"):
         numbers: list[str | Array | float] = [*(terms or [gives]), "+", true - gives, "=", true]
-    remark = f"Formula {k}; R comes from other uses of these parameters, as in a penalty"
-    return Equation(f"{symbols} + R", numbers, remark)
+    return Equation(f"{symbols} + R", numbers, f"Formula {k}; {formulas.ABOUT_R}")
 
 
 def _all_samples(e: Explanation) -> Iterator[Section]:
@@ -160,15 +152,8 @@ def _target(e: Explanation) -> Array:
     return np.array(plain_numbers(as_list(e.y, "y")))
 
 
-def _without_rounding_error(e: Explanation, l: int) -> Array:
-    """By hand 0.1 + 0.2 − 0.3 is 0, so show that z as 0 rather than as 5.6e-17."""
-    with np.errstate(all="ignore"):
-        error = 1e-15 * (abs(e.W[l]) @ abs(e.a[l - 1]))
-    return np.where(abs(e.z[l]) < error, 0.0, e.z[l])
-
-
 def _at(letter: str, l: int) -> str:
-    return f"{letter}⁽{''.join('⁰¹²³⁴⁵⁶⁷⁸⁹'[int(digit)] for digit in str(l))}⁾"
+    return letter + superscript(l)
 
 
 def _quoted(name: str) -> str:

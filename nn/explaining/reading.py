@@ -121,7 +121,7 @@ def _read(layers: Layers, nodes: Forward, shared: dict[str, Any]) -> Explanation
         a=_of_nodes(nodes.a, lambda node: node.data),
         da=_of_nodes(nodes.a, grad),
         delta=_of_nodes(nodes.z, grad),
-        fprime={l: _array(_fprime(*each) for each in pairs[l]) for l in layers},
+        fprime=ByLayer({l: _array(_fprime(*each) for each in pairs[l]) for l in layers}),
         fprime_formulas={l: _fprime_formula(nodes.z[l], nodes.a[l]) for l in layers},
         dW=dW,
         db=db,
@@ -132,7 +132,7 @@ def _read(layers: Layers, nodes: Forward, shared: dict[str, Any]) -> Explanation
 def _combine(layers: Layers, parts: list[Explanation], total: Value, reduction: str) -> Explanation:
     def stacked(name: str) -> ByLayer:
         each = [getattr(part, name) for part in parts]
-        return {l: np.stack([arrays[l] for arrays in each]) for l in each[0]}
+        return ByLayer({l: np.stack([arrays[l] for arrays in each]) for l in each[0]})
 
     changes: dict[str, Any] = {name: stacked(name) for name in ("z", "a", "da", "fprime", "delta")}
     changes["dW"], changes["db"] = _of_parameters(layers, _gradient_of(total))
@@ -193,7 +193,7 @@ def _array(numbers: Iterable[Any]) -> Array:
 
 
 def _of_nodes(nodes: dict[int, list[Value]], read: Callable[[Value], float]) -> ByLayer:
-    return {l: _array(map(read, layer)) for l, layer in nodes.items()}
+    return ByLayer({l: _array(map(read, layer)) for l, layer in nodes.items()})
 
 
 def _of_parameters(layers: Layers, read: Callable[[Value], float]) -> tuple[ByLayer, ByLayer]:
@@ -203,4 +203,4 @@ def _of_parameters(layers: Layers, read: Callable[[Value], float]) -> tuple[ByLa
         for l, layer in layers.items()
         if any(n.b is not None for n in layer)
     }
-    return weights, biases
+    return ByLayer(weights), ByLayer(biases)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from autograd.pictures import Colour, Picture, cell, checked_count, text
-from autograd.stepping import checked_precision, format_number
+from autograd.pictures import Colour, Picture, cell, text
+from autograd.stepping import checked_count, checked_precision, format_number
+from nn.explaining import formulas
 from nn.pictures import frames, wording
 from nn.pictures.canvas import Canvas
 from nn.pictures.geometry import Segment, text_width
@@ -71,8 +72,8 @@ def _heading(words: str) -> str:
 
 def _draw_column(canvas: Canvas, layout: Layout, l: int) -> None:
     view, x = layout.view, layout.x[l]
-    formulas = [_row(line, Colour.VALUE) for line in wording.forward_formulas(view, l)]
-    canvas.write(complex(x, layout.top - 26), [_heading(wording.heading(view, l)), *formulas])
+    rows = [_row(line, Colour.VALUE) for line in wording.forward_formulas(view, l)]
+    canvas.write(complex(x, layout.top - 26), [_heading(wording.heading(view, l)), *rows])
     for i, at in layout.rows(l).items():
         if i is None:
             left_out = len(view.one.a[l]) - len(view.units(l))
@@ -80,9 +81,9 @@ def _draw_column(canvas: Canvas, layout: Layout, l: int) -> None:
         else:
             _draw_neuron(canvas, layout, Unit(l, i))
     if l > 1:
-        rows = [_row(wording.delta_formula(view, l), Colour.GRAD)]
+        rows = [_row(formulas.delta(view.one, l), Colour.GRAD)]
         if view.backward:
-            rows.append(_row(wording.gradient_formulas(view, l)[0], Colour.GRAD))
+            rows.append(_row(formulas.weight_gradient(l), Colour.GRAD))
         rows.append(_row(wording.layer_summary(view, l), Colour.QUIET, id=f"summary{l}"))
         canvas.write(complex(x, layout.bottom + 18 + len(rows) * LINE / 2), rows)
 
@@ -157,8 +158,8 @@ def _connect(
 
 def _draw_cost(canvas: Canvas, layout: Layout) -> None:
     view, at = layout.view, layout.cost
-    formulas = [_row(wording.cost_formula(view), Colour.VALUE), _row("")]
-    canvas.write(complex(at.real, layout.top - 26), [_heading("Cost"), *formulas])
+    rows = [_row(wording.cost_formula(view), Colour.VALUE), _row("")]
+    canvas.write(complex(at.real, layout.top - 26), [_heading("Cost"), *rows])
 
     value, outputs = f"E = {view.number(view.one.loss.data)}", view.units(view.one.L)
     numbers = wording.targets(view)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.pictures import Frame, Recording
+from autograd.stepping import superscript
+from nn.explaining import formulas
 from nn.pictures import wording
 from nn.pictures.view import Unit, View, edge_id
-from nn.pictures.wording import above, below, symbol
+from nn.pictures.wording import below, symbol
 
 MOST_TERMS = 6  # of a sum; with more, only the largest are written out
 
@@ -52,10 +55,10 @@ def _forward(view: View, unit: Unit) -> Frame:
     (l, i), one = unit, view.one
     z, f = symbol("z", unit), wording.activation(view, l)
     bias = f" + {symbol('b', unit)}" if l in one.b else ""
-    lines = [f"{z} = Σⱼ w{above(l)}{below(i)},ⱼ · a{above(l - 1)}ⱼ{bias}"]
+    lines = [f"{z} = Σⱼ w{superscript(l)}{below(i)},ⱼ · a{superscript(l - 1)}ⱼ{bias}"]
     lines += _sum_of_products(view, one.W[l][i], one.a[l - 1])
     lines += [f"  + {view.factor(one.b[l][i])}"] if bias else []
-    lines += [f"  = {view.number(one.z[l][i])}", ""]
+    lines += [f"  {wording.equals_z(view, unit)}", ""]
     applied = z if f == "linear" else f"{f}({z})"
     lines.append(f"{symbol('a', unit)} = {applied} = {view.number(one.a[l][i])}")
     reveal = [unit.id, *_parts(view, unit, "z", "a")]
@@ -93,7 +96,7 @@ def _working(view: View, unit: Unit) -> Iterator[str]:
     (l, i), one = unit, view.one
     arriving = f"∂E/∂{symbol('a', unit)}"
     if l < one.L:
-        yield f"{arriving} = Σₖ w{above(l + 1)}ₖ,{below(i)} · δ{above(l + 1)}ₖ"
+        yield f"{arriving} = Σₖ w{superscript(l + 1)}ₖ,{below(i)} · δ{superscript(l + 1)}ₖ"
         yield from _sum_of_products(view, one.W[l + 1][:, i], one.delta[l + 1])
     elif one.loss_name:
         yield f"{arriving}, from {wording.cost_formula(view)}"
@@ -111,16 +114,29 @@ def _working(view: View, unit: Unit) -> Iterator[str]:
 
 def _gradients(view: View, l: int) -> Frame:
     """Formulas 3 and 4, for one layer."""
-    one, lines = view.one, [*wording.gradient_formulas(view, l), ""]
+    one = view.one
+    lines = [formulas.weight_gradient(l), *[formulas.bias_gradient(l)] * (l in one.db), ""]
     for source, target in view.connections(l):
-        weight = f"w{above(l)}{below(target.i)},{below(source.i)}"
-        product = f"{view.factor(one.delta[l][target.i])} · {view.factor(one.a[l - 1][source.i])}"
-        lines.append(f"∂E/∂{weight} = {product} = {view.number(one.dW[l][target.i, source.i])}")
+        weight = f"w{superscript(l)}{below(target.i)},{below(source.i)}"
+        factors = [one.delta[l][target.i], one.a[l - 1][source.i]]
+        lines.append(_gradient(view, weight, factors, one.dW[l][target.i, source.i]))
     for unit in view.units(l) if l in one.db else ():
-        lines.append(f"∂E/∂{symbol('b', unit)} = {view.number(one.db[l][unit.i])}")
+        lines.append(_gradient(view, symbol("b", unit), [one.delta[l][unit.i]], one.db[l][unit.i]))
+    if any(" + R " in line for line in lines):
+        lines += ["", f"{formulas.ABOUT_R}."]
     edges = [edge_id(*pair) for pair in view.connections(l)]
     title = f"Backward pass: the parameters of layer {l}"
     return Frame(title, "\n".join(lines), [f"summary{l}"], edges, backward=True)
+
+
+def _gradient(view: View, parameter: str, factors: list[float], true: float) -> str:
+    """One line of formula 3 or 4, with R where the product is not the whole gradient."""
+    working = " · ".join(map(view.factor, factors))
+    if not formulas.holds(math.prod(map(float, factors)), true):
+        working += " + R"
+    elif len(factors) == 1:
+        return f"∂E/∂{parameter} = {view.number(true)}"
+    return f"∂E/∂{parameter} = {working} = {view.number(true)}"
 
 
 def _sum_of_products(view: View, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> list[str]:

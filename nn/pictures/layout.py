@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from functools import cached_property
 
+from nn.explaining import formulas
 from nn.pictures import wording
 from nn.pictures.geometry import Point, Segment, between_circles, place_labels, text_width
 from nn.pictures.view import Unit, View
@@ -65,7 +66,7 @@ class Layout:
     def _column_width(self, l: int) -> float:
         lines = wording.forward_formulas(self.view, l)
         if l > 1:
-            lines += [wording.delta_formula(self.view, l), wording.layer_summary(self.view, l)]
+            lines += [formulas.delta(self.view.one, l), wording.layer_summary(self.view, l)]
         heading = text_width(wording.heading(self.view, l), FONT + 3)
         return max(heading, *(text_width(line, FONT) for line in lines))
 

@@ -61,12 +61,8 @@ class View:
         return self.whole.samples[self.sample]
 
     @cached_property
-    def columns(self) -> list[int | None]:
-        return [k if k is None else k + 1 for k in first_and_last(self.one.L, self.max_layers)]
-
-    @cached_property
     def layers(self) -> list[int]:
-        return [l for l in self.columns if l is not None]
+        return [k + 1 for k in first_and_last(self.one.L, self.max_layers) if k is not None]
 
     def rows(self, l: int) -> list[int | None]:
         return first_and_last(len(self.one.a[l]), self.max_neurons)

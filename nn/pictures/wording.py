@@ -8,17 +8,9 @@ import reprlib
 import numpy as np
 
 from autograd.pictures import shorten
-from autograd.stepping import pretty_name
+from autograd.stepping import subscript, superscript
+from nn.explaining import formulas
 from nn.pictures.view import Unit, View
-
-
-def above(l: int) -> str:
-    """A layer's number, to stand above a letter.
-
-    >>> "W" + above(2)
-    'W⁽²⁾'
-    """
-    return pretty_name(f"a{l}_1")[1:-1]
 
 
 def below(i: int) -> str:
@@ -27,7 +19,7 @@ def below(i: int) -> str:
     >>> "a" + below(0)
     'a₁'
     """
-    return pretty_name(f"a{i + 1}")[1:]
+    return subscript(i + 1)
 
 
 def symbol(letter: str, unit: Unit) -> str:
@@ -36,7 +28,7 @@ def symbol(letter: str, unit: Unit) -> str:
     >>> symbol("δ", Unit(3, 0)), symbol("a", Unit(1, 1))
     ('δ⁽³⁾₁', 'x₂')
     """
-    return f"x{below(unit.i)}" if unit.l == 1 else f"{letter}{above(unit.l)}{below(unit.i)}"
+    return f"x{below(unit.i)}" if unit.l == 1 else f"{letter}{superscript(unit.l)}{below(unit.i)}"
 
 
 def activation(view: View, l: int) -> str:
@@ -50,38 +42,22 @@ def heading(view: View, l: int) -> str:
 def forward_formulas(view: View, l: int) -> list[str]:
     if l == 1:
         return ["a⁽¹⁾ = x", ""]
-    z, f = f"z{above(l)}", activation(view, l)
-    bias = f" + b{above(l)}" if l in view.one.b else ""
+    z, f = f"z{superscript(l)}", activation(view, l)
     return [
-        f"{z} = W{above(l)} a{above(l - 1)}{bias}",
-        f"a{above(l)} = {z}" if f == "linear" else f"a{above(l)} = {f}({z})",
+        formulas.weighted_sum(view.one, l),
+        f"a{superscript(l)} = {z}" if f == "linear" else f"a{superscript(l)} = {f}({z})",
     ]
-
-
-def delta_formula(view: View, l: int) -> str:
-    """Formula 2, or formula 1 at the output."""
-    if l < view.one.L:
-        arriving = f"(W{above(l + 1)}ᵀ δ{above(l + 1)})"
-    else:
-        arriving = f"∂E/∂a{above(l)}" if view.one.loss_name else f"−(y − a{above(l)})"
-    return f"δ{above(l)} = {arriving} ⊙ f′(z{above(l)})"
-
-
-def gradient_formulas(view: View, l: int) -> list[str]:
-    """Formulas 3 and 4."""
-    of_weights = f"∂E/∂W{above(l)} = δ{above(l)} a{above(l - 1)}ᵀ"
-    return [of_weights, *[f"∂E/∂b{above(l)} = δ{above(l)}"] * (l in view.one.b)]
 
 
 def layer_summary(view: View, l: int) -> str:
     """This covers the neurons that are left out too."""
-    size = f"‖δ{above(l)}‖ = {view.number(math.hypot(*view.one.delta[l]))}"
+    size = f"‖δ{superscript(l)}‖ = {view.number(math.hypot(*view.one.delta[l]))}"
     dead = sum(view.dead[l])
     return f"{size};  f′ = 0 at {dead:,} of {len(view.dead[l]):,}" if dead else size
 
 
 def cost_formula(view: View) -> str:
-    output, name = f"a{above(view.one.L)}", shorten(view.one.loss_name, 34)
+    output, name = f"a{superscript(view.one.L)}", shorten(view.one.loss_name, 34)
     return f"E = {name}({output}, y)" if name else f"E = ½‖y − {output}‖²"
 
 
@@ -111,15 +87,15 @@ def inside(view: View, unit: Unit) -> dict[str, str]:
     if view.backward:
         arriving, slope = number(one.da[l][i]), number(one.fprime[l][i])
         return {"da": f"Σ = {arriving}", "z": f"f′ = {slope}", "delta": delta}
-    z = "≈ 0" if _cancels(view, unit) else f"= {number(one.z[l][i])}"
+    z = equals_z(view, unit)
     return {"z": f"z{below(i)} {z}", "a": f"a{below(i)} = {number(one.a[l][i])}", "delta": delta}
 
 
-def _cancels(view: View, unit: Unit) -> bool:
-    """Whether z is only what rounding left of its terms, as in 0.1 + 0.2 − 0.3."""
-    (l, i), one = unit, view.one
-    with np.errstate(all="ignore"):
-        return bool(0 < abs(one.z[l][i]) < 1e-15 * np.abs(one.W[l][i] * one.a[l - 1]).max())
+def equals_z(view: View, unit: Unit) -> str:
+    """What follows z: its number, unless that is only what rounding left of its terms."""
+    if formulas.only_rounding_error(view.one, unit.l)[unit.i]:
+        return "≈ 0"
+    return f"= {view.number(view.one.z[unit.l][unit.i])}"
 
 
 def beneath(view: View, unit: Unit) -> dict[str, str]:

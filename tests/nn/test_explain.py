@@ -231,3 +231,14 @@ def test_bad_input_names_the_cause(change, hint):
     arguments = {"model": mazur()[0], "x": [1, 2], "y": [0, 1], **change}
     with pytest.raises((TypeError, ValueError), match=hint):
         nn.explain(**arguments)
+
+
+def test_a_sample_can_be_a_column_as_in_a_textbook():
+    model = nn.MLP.from_arrays([[[1, 2], [3, 4]]], None, activation=None)
+    explanation = nn.explain(model, np.array([[1], [-1]]), np.array([[1], [0]]))
+    assert explanation.dW[2].tolist() == [[-2, 2], [-1, 1]]  # (Wx − y) xᵀ
+
+
+def test_a_layer_counted_another_way_is_told_how_layers_are_counted():
+    with pytest.raises(KeyError, match=r"layers \[2, 3\]. The input is layer 1"):
+        nn.explain(*two_one_two()).dW[1]

@@ -159,3 +159,24 @@ def test_it_saves_like_any_picture(tmp_path, ending, start):
 def test_a_bad_option_is_refused_with_advice(options, error, advice):
     with pytest.raises(error, match=advice):
         nn.explain(*two_one_two()).draw(**options)
+
+
+def played(explanation):
+    return "\n".join(frame.text for frame in explanation.draw().player.recording.frames)
+
+
+def test_the_player_shows_a_penalty_as_a_term_of_its_own():
+    model = nn.MLP.from_arrays([[[3.0]]], [[1.0]], activation=None)
+    w, b = model.parameters()
+
+    def penalised(a, y):
+        return nn.half_squared_error(a, y) + w**2 + b**2
+
+    text = played(nn.explain(model, [2], [2], loss=penalised))  # δ = 3·2 + 1 − 2
+    assert "= 5 · 2 + R = 16" in text and "= 5 + R = 7" in text
+    assert "R" not in played(nn.explain(model, [2], [2]))
+
+
+def test_the_player_shows_no_rounding_error_as_a_sum():
+    model = nn.MLP.from_arrays([[[0.1, 0.2, -0.3]]], None, activation=None)
+    assert "(−0.3) · 1\n  ≈ 0" in played(nn.explain(model, [1, 1, 1], [1]))
