@@ -3,12 +3,20 @@
 import argparse
 import importlib
 
+from benchmarks.timing import RESULTS
+
 SUITES = ["engine", "derivatives", "training", "native", "untuned", "sweep"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
-for suite in parser.parse_args().suites or SUITES:
-    if suite not in SUITES:
-        parser.error(f"there is no suite {suite!r}")
+parser.add_argument("--plot", metavar="FILE", help="draw the ratios that have targets")
+options = parser.parse_args()
+if unknown := set(options.suites) - set(SUITES):
+    parser.error(f"there is no suite {unknown.pop()!r}")
+for suite in options.suites or SUITES:
     print(f"\n# {suite}", flush=True)
     importlib.import_module(f"benchmarks.{suite}").main()
+if options.plot:
+    from benchmarks.plot import plot_ratios
+
+    plot_ratios(RESULTS, options.plot)

@@ -1,9 +1,13 @@
 """The native back end beside CasADi and JAX, each in its own best idiom."""
 
+import _thread
+import contextlib
 import shutil
 import struct
 import subprocess
 import tempfile
+import threading
+import time
 import types
 from functools import partial
 
@@ -17,7 +21,7 @@ from autograd import grad, jit, value_and_grad
 from benchmarks import workloads
 from benchmarks.derivatives import curve_data
 from benchmarks.networks import Problem
-from benchmarks.timing import agree, compare, duration, once, race, report_limit
+from benchmarks.timing import agree, compare, duration, once, race, report, report_limit
 from benchmarks.training import LARGE, SMALL
 
 jax.config.update("jax_enable_x64", True)
@@ -179,6 +183,28 @@ def training():
         fit(Problem(*LARGE, optimizer, batches=30, epochs=20), 1, with_torch=True)
 
 
+def paying_for_itself():
+    """All the time that a new function takes over its first calls, building included."""
+    p = np.array(workloads.RATES)
+
+    def total(backend, calls):
+        fast = jit(grad(workloads.ode_loss), backend=backend)
+        return once(lambda: [fast(p, 50) for _ in range(calls)])
+
+    for calls in (3, 300, 3000, 6000, 100_000):
+        peers = {"NumPy back end": total("numpy", calls)}
+        report(f"{calls:,} calls of a new function, by default", total(None, calls), peers)
+
+
+def ctrl_c():
+    problem = Problem(*LARGE, epochs=10**6)
+    train, sent = problem.ours("native"), []
+    threading.Timer(4, lambda: (sent.append(time.perf_counter()), _thread.interrupt_main())).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        train()
+    report_limit("from Ctrl-C to the end of fit", time.perf_counter() - sent[0], 1, "s")
+
+
 def main():
     ode()
     rosenbrock()
@@ -186,3 +212,5 @@ def main():
     over_rows("curve_error")
     over_rows("student_likelihood")
     training()
+    paying_for_itself()
+    ctrl_c()

@@ -99,7 +99,8 @@ def report(work: str, ours: float, peers: dict[str, float], target: float | None
     others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
     verdict = "" if target is None else f"  (target {target:g}×: {_met(ratio >= target)})"
     print(f"{work}: {duration(ours)}; {others} → {ratio:,.2f}×{verdict}", flush=True)
-    RESULTS.append({"work": work, "peer": best, "ratio": ratio, "target": target})
+    if target is not None:
+        RESULTS.append({"work": work, "peer": best, "ratio": ratio, "target": target})
 
 
 def report_limit(work: str, figure: float, limit: float, unit: str) -> None:

@@ -51,7 +51,7 @@ spots = np.linspace(60, 140, 200)
 for years in (1.0, 0.25, 0.05):
     rows = [greeks(today._replace(spot=spot, years=years)) for spot in spots]
     for axes, name in zip(panels, ["delta", "gamma", "vanna"], strict=True):
-        axes.plot(spots, [row[name] for row in rows], label=f"{years:g} years left")
+        axes.plot(spots, [row[name] for row in rows], label=f"{years * 365:.0f} days left")
         axes.set(title=name, xlabel="spot")
 panels[0].legend()
 save(figure, "greeks")
