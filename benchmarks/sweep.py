@@ -254,7 +254,8 @@ def main():
             growth = times[2] / times[1], peaks[2] / peaks[1]
             steep = "  STEEP" * (max(growth) > STEEP and times[2] > 0.01)
             print(
-                f"{name}, from {size:,}: {', '.join(map(duration, times))}; {peaks[2] / 1e6:.3g} MB; "
+                f"{name}, from {size:,}: {', '.join(map(duration, times))}; "
+                f"{peaks[2] / 1e6:.3g} MB; "
                 f"last step ×{growth[0]:.1f} time, ×{growth[1]:.1f} memory{steep}",
                 flush=True,
             )

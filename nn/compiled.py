@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import numbers
 import os
 import reprlib
@@ -10,9 +11,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from autograd import Value
-from autograd.compiler import Batched, Data, RowError
-from nn.checks import as_list
+from autograd.compiler import Batched, Data, RowError, Update
+from nn.checks import as_list, in_range
 from nn.module import Module
+from nn.optimizers import Optimizer
+
+Flat = tuple[list[Any], tuple[int, ...]]  # numbers, and the shape that they came in
 
 
 class Programs:
@@ -21,7 +25,6 @@ class Programs:
     def __init__(self) -> None:
         self.latest: dict[str, tuple[Any, Batched]] = {}
         self.warned: dict[str, set[str]] = {"fit": set(), "predict": set()}
-        self.output_shape: tuple[int, ...] = ()
 
     def _outer_state(self) -> list[Any]:
         return []  # tells the compiler that this cache is no part of what the model reads
@@ -46,11 +49,8 @@ def _kept(model: Module, use: str, data: Data, key: Any, make: Callable[..., Bat
 
 
 def for_predicting(model: Module, data: Data) -> Batched:
-    programs = programs_of(model)
-
-    def outputs(x: Any) -> list[Any]:
-        flat, programs.output_shape = _flattened(model(x))
-        return flat
+    def outputs(x: Any) -> Flat:
+        return _flattened(model(x))
 
     def make(**options: Any) -> Batched:
         return Batched(
@@ -61,11 +61,11 @@ def for_predicting(model: Module, data: Data) -> Batched:
 
 
 def for_training(model: Module, data: Data, loss: Any, trained: list[Value]) -> Batched:
-    def cost(x: Any, y: Any) -> list[Any]:
+    def cost(x: Any, y: Any) -> Flat:
         result = loss(model(x), y)
         if not isinstance(result, Value | numbers.Real):
             raise TypeError(f"The loss must return one number, not {reprlib.repr(result)}.")
-        return [result if isinstance(result, Value | float) else float(result)]
+        return _flattened(result)
 
     def make(**options: Any) -> Batched:
         parameters = list(dict.fromkeys([*trained, *model.parameters()]))
@@ -81,7 +81,23 @@ def for_training(model: Module, data: Data, loss: Any, trained: list[Value]) -> 
     return _kept(model, "fit", data, (loss, list(map(id, trained))), make)
 
 
-def _flattened(output: Any) -> tuple[list[Any], tuple[int, ...]]:
+def for_stepping(model: Module, optimizer: Optimizer) -> Update:
+    """An optimiser that is more than a pure rule has no program, and takes its own steps."""
+    # These are out of date while `fit` runs, so a rule that reads one must fail to trace.
+    twin = copy.copy(optimizer)
+    del twin.params, twin.memory, twin.steps
+    own_step = type(optimizer).step is not Optimizer.step
+    return Update(
+        f"The optimiser {type(optimizer).__name__}",
+        twin.rule,
+        in_range(optimizer.lr, "lr"),
+        len(optimizer.memory),
+        obstacle="it has a step() of its own" if own_step else None,
+        warned=programs_of(model).warned["fit"],
+    )
+
+
+def _flattened(output: Any) -> Flat:
     if isinstance(output, Value | float):
         return [output], ()
     if isinstance(output, numbers.Real):

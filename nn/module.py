@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections import deque
 from collections.abc import Mapping
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 from autograd import Value
@@ -55,16 +55,18 @@ class Search:
 
     def _visit(self, holder: Any, path: Path) -> None:
         self.holders[id(holder)] = holder
-        for key, item in _contents(holder):
+        contents = _contents(holder)
+        is_sequence = isinstance(contents, enumerate)
+        for key, item in contents:
             if isinstance(item, Value):
                 if item.op is None and item not in self.parameters:
-                    self.parameters[item] = path if type(key) is int else (*path, key)
+                    self.parameters[item] = path if is_sequence else (*path, key)
             elif not isinstance(item, float | int | str | None) and id(item) not in self.holders:
                 self._visit(item, (*path, key))
 
 
 def _contents(holder: Any) -> Any:
-    if isinstance(holder, Module | SimpleNamespace):
+    if isinstance(holder, Module):
         return vars(holder).items()
     if dataclasses.is_dataclass(holder) and not isinstance(holder, type):
         return [(f.name, getattr(holder, f.name, None)) for f in dataclasses.fields(holder)]
@@ -72,6 +74,14 @@ def _contents(holder: Any) -> Any:
         return holder.items()
     if isinstance(holder, list | tuple | deque):
         return enumerate(holder)
-    if getattr(holder, "dtype", None) == "O" and hasattr(holder, "flat"):
-        return enumerate(holder.flat)  # a NumPy array of Values
-    return ()
+    if getattr(holder, "dtype", None) == "O" and hasattr(holder, "flat"):  # an array of Values
+        return enumerate(holder if holder.ndim else holder.flat)
+    # A block that is no Module, but plainly holds some, would otherwise go untrained.
+    attributes = {} if isinstance(holder, type | ModuleType) else getattr(holder, "__dict__", {})
+    return attributes.items() if any(map(_is_trainable, attributes.values())) else ()
+
+
+def _is_trainable(item: Any) -> bool:
+    while isinstance(item, list | tuple) and item and item[0] is not item:
+        item = item[0]
+    return isinstance(item, Module | Value)

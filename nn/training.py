@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from autograd.compiler import Batched, Data, Descent, Update
-from nn.checks import Seed, in_range, positive_int, random_source
-from nn.compiled import for_predicting, for_training, naming_the_row, programs_of
+from nn.checks import Seed, positive_int, random_source
+from nn.compiled import for_predicting, for_stepping, for_training, naming_the_row, programs_of
 from nn.data import as_inputs, as_rows
 from nn.losses import check_not_squashed_twice
 from nn.module import Module
@@ -50,10 +50,9 @@ def predict(model: Module, X: Any) -> NDArray[np.float64]:
     >>> predict(MLP.from_arrays([[[1, -2]]], [[0.5]]), [[3, 1], [0, 0]])
     array([1.5, 0.5])
     """
-    programs, data = programs_of(model), Data(as_inputs(X))
+    data = Data(as_inputs(X))
     with naming_the_row(data):
-        outputs = for_predicting(model, data).stack(data)
-    return np.asarray(outputs, float).reshape(len(data), *programs.output_shape)
+        return for_predicting(model, data).stack(data)
 
 
 def fit(
@@ -96,7 +95,8 @@ def fit(
                 run.epoch(shuffler.permutation(len(data)), (epochs - epoch - 1) * len(data), bar)
                 if callback is not None:
                     run.put_down()
-                    if callback(epoch, run.history):
+                    answer = callback(epoch, run.history)
+                    if answer is True or answer is np.True_:
                         break
         except (Diverged, KeyboardInterrupt):
             raise
@@ -123,26 +123,41 @@ class _Run:
     def pick_up(self) -> Descent:
         optimizer = self.optimizer
         self.batched = for_training(self.model, self.data, self.loss, optimizer.params)
-        self.update = Update(optimizer.rule, in_range(optimizer.lr, "lr"), len(optimizer.memory))
-        theta, memory = self.batched.read(), [np.array(each, float) for each in optimizer.memory]
-        if not np.isfinite(theta).all():
-            bad = self.batched.parameters[np.flatnonzero(~np.isfinite(theta))[0]]
+        self.update = for_stepping(self.model, optimizer)
+        state = self._read()
+        if not np.isfinite(state.theta).all():
+            bad = self.batched.parameters[np.flatnonzero(~np.isfinite(state.theta))[0]]
             raise ValueError(
                 f"The parameter {bad} is not finite, so training cannot go on from it."
             )
-        grads = np.array([parameter.grad for parameter in optimizer.params], float)
-        return Descent(theta, memory, optimizer.steps, grads)
+        return state
 
     def put_down(self) -> None:
         if self.state is not None:
-            self.batched.write(self.state.theta)
-            for parameter, grad in zip(
-                self.optimizer.params, self.state.gradient.tolist(), strict=True
-            ):
-                parameter.grad = grad
-            self.optimizer.memory = [each.tolist() for each in self.state.memory]
-            self.optimizer.steps = self.state.steps
+            self._write(self.state)
             self.state = None
+
+    def _read(self) -> Descent:
+        optimizer = self.optimizer
+        grads = np.array([parameter.grad for parameter in optimizer.params], float)
+        memory = [np.array(each, float) for each in optimizer.memory]
+        return Descent(self.batched.read(), memory, optimizer.steps, grads)
+
+    def _write(self, state: Descent) -> None:
+        self.batched.write(state.theta)
+        for parameter, grad in zip(self.optimizer.params, state.gradient.tolist(), strict=True):
+            parameter.grad = grad
+        self.optimizer.memory = [each.tolist() for each in state.memory]
+        self.optimizer.steps = state.steps
+
+    def _step(self, state: Descent, rows: NDArray[np.intp]) -> Descent:
+        """One batch, whatever paths its rows take and whatever the optimiser does."""
+        state = self.batched.gradient(state, self.data, rows, self.batch)
+        if self.update.program is not None:
+            return self.update.apply(state)
+        self._write(state)
+        self.optimizer.step()
+        return self._read()._replace(loss=state.loss)
 
     def undo_first_epoch(self) -> None:
         """Every row is met in the first epoch, so a bad one leaves the model as it was."""
@@ -154,21 +169,19 @@ class _Run:
         self.start = self.start or self.state
         careful = 0  # rows to take a step at a time, to find the last finite parameters
         while len(order):
-            if careful > 0:
-                rows = order[: self.batch]
-                state = self.batched.step(self.state, self.data, rows, self.batch, self.update)
-                done = len(rows)
-            else:
+            done = 0
+            if careful <= 0:
                 state, done = self.batched.descend(
                     self.state, self.data, order, self.batch, self.update, to_come
                 )
-            if _is_finite(state):
-                self.state, order, careful = state, order[done:], careful - done
-                bar.update(done)
-            elif careful <= 0 and not self.batched.tracer.refused:
-                careful = done
-            else:
-                raise Diverged(self._divergence(), self.history)
+                if done and not _is_finite(state):
+                    careful, done = done, 0
+            if not done:
+                state, done = self._step(self.state, order[: self.batch]), len(order[: self.batch])
+                if not _is_finite(state):
+                    raise Diverged(self._divergence(), self.history)
+            self.state, order, careful = state, order[done:], careful - done
+            bar.update(done)
         if self.state.loss and not self.batched.reaches_parameters:
             raise ValueError(
                 "The loss does not depend on the parameters, so there is nothing to learn. Check "
@@ -210,11 +223,6 @@ def _checked_optimizer(optimizer: Optimizer | None, model: Module) -> Optimizer:
         raise TypeError(
             "optimizer must be one such as nn.SGD(model.parameters(), lr=0.1), "
             f"not {reprlib.repr(optimizer)}."
-        )
-    if type(optimizer).step is not Optimizer.step:
-        raise TypeError(
-            f"fit runs an optimiser's rule(), and would skip {type(optimizer).__name__}.step(). "
-            "Override rule() instead, or write the loop by hand."
         )
     return optimizer
 

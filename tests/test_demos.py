@@ -17,7 +17,16 @@ DEMOS = Path(__file__).parent.parent / "demos"
 @pytest.fixture
 def run(tmp_path):
     def run_demo(name):
-        command = [sys.executable, "-X", "utf8", "-W", "error::UserWarning", DEMOS / f"{name}.py"]
+        command = [
+            sys.executable,
+            "-X",
+            "utf8",
+            "-W",
+            "error:jit",
+            "-W",
+            "error:nn.",
+            DEMOS / f"{name}.py",
+        ]
         text = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
         assert name == "tour" or (tmp_path / "out" / f"{name}.png").read_bytes()[1:4] == b"PNG"
         return text

@@ -2,13 +2,14 @@
 
 It knows no calculus. Derivatives come from running the ordinary engine on symbols. In order:
 
-1. `program.py`, `symbols.py`, `rewrites.py`   the record of one run, and how it is made
-2. `tracing.py`, `outer_state.py`, `walk.py`   when that record can be trusted
-3. `straight_line.py`, `kernels.py`            running it for one call
-4. `fusing.py`, `plan.py`, `numpy_steps.py`    matrix form, for many rows at once
-5. `rows.py`, `row_program.py`, `numpy_rows.py` sending each row down its own path
-6. `jitted.py` and `batched.py`                the two ways in: `jit`, and the one for `nn`
-7. `native/`                                   the same programs and plans as machine code
+1. `program.py`, `symbols.py`     the record of one run, and how it is made; with `rewrites.py`,
+                                  `gates.py` and `integers.py`
+2. `tracing.py`, `walk.py`        when that record can be trusted
+3. `straight_line.py`             running it for one call; `kernels.py` picks the way
+4. `fusing.py`, `plan.py`         matrix form, which `numpy_steps.py` and `numpy_rows.py` run
+5. `rows.py`, `row_program.py`    sending each row down its own path
+6. `jitted.py`, `batched.py`      the two ways in: `jit`, and the one for `nn`
+7. `native/`                      the same programs and plans as machine code
 """
 
 from autograd.compiler.batched import Batched, Data, RowError

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.straight_line import slices, spread
+from autograd.compiler import integers
+from autograd.compiler.straight_line import slices
+from autograd.compiler.symbols import Tape
 from autograd.compiler.tracing import Outcome, Tracer
 from autograd.operands import Operand
 from autograd.trees import LEAF, Numbers, Shape, Structure, flatten, shaped
 
 _BY_VALUE = (int, str, bytes, complex, range, type(None), np.integer, np.bool_)
+_CHANGES_ARGUMENTS = "it changes its arguments"
 _BRANCHES = (list, tuple, dict)
 
 
@@ -33,13 +36,17 @@ def _kind(leaf: Any) -> tuple[Any, ...]:
 class Arguments:
     """One call's `(args, kwargs)`. Calls with equal keys can share their programs."""
 
-    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[Any, Any]) -> None:
         self.args, self.kwargs = args, kwargs
         self.leaves, self.structure = flatten((args, kwargs))
         self.kinds = tuple(map(_kind, self.leaves))
         self.key = self.structure, self.kinds
         self.holds_values = ("graph",) in self.kinds
         self.places = [n for n, kind in enumerate(self.kinds) if kind[0] in ("number", "array")]
+
+    def trace_from(self, first: int) -> None:
+        """Trace every leaf from this one on, ints too, as they differ from row to row."""
+        self.places = [n for n in self.places if n < first] + [*range(first, len(self.leaves))]
 
     def shapes(self) -> list[Shape]:
         return [self.kinds[n][2] if self.kinds[n][0] == "array" else None for n in self.places]
@@ -64,23 +71,28 @@ class Arguments:
         sizes = [np.asarray(self.leaves[n]).dtype for n in self.places]
         return 1e-2 if any(d.kind == "f" and d.itemsize < 8 for d in sizes) else 1e-6
 
-    def replaced(self, numbers: Sequence[Any]) -> Any:
-        """`(args, kwargs)` with `numbers` in place of the traced ones."""
+    def run_traced(self, call: Callable[..., Any], tape: Tape) -> list[Any]:
+        """The numbers that `call(args, kwargs)` gives, on new inputs of the tape."""
         leaves, shapes = list(self.leaves), self.shapes()
+        symbols = integers.traced(tape, [leaves[n] for n in self.places])
         for n, shape, at in zip(self.places, shapes, slices(shapes), strict=True):
-            leaves[n] = shaped(numbers[at], shape)
-        return self.structure.fill(leaves)
-
-    def numbers(self) -> list[float]:
-        return spread(self.traced())
+            leaves[n] = shaped(symbols[at], shape)
+        arguments = self.structure.fill(leaves)
+        before = _fingerprint(arguments)
+        result = call(*arguments)
+        # The plain run may have written back the very numbers that were there.
+        if _fingerprint(arguments) != before:
+            tape.refuse(_CHANGES_ARGUMENTS)
+        return Numbers(result, "").flat
 
     def run_plainly(self, call: Callable[..., Any], tracer: Tracer) -> Outcome:
         """`call(args, kwargs)`, and whatever about it stands in the way of tracing."""
-        before = self._contents()
+        given = self.args, self.kwargs
+        before = _fingerprint(given)
         try:
             outcome = _outcome(call(self.args, self.kwargs))
         except (ZeroDivisionError, OverflowError):
-            if not (tracer.is_current() and self._is_unchanged(before)):
+            if not (tracer.is_current() and _fingerprint(given) == before):
                 raise
             # Programs follow IEEE 754, as Values do, so answer this call in that way too.
             leaves = [np.float64(x) if type(x) is float else x for x in self.leaves]
@@ -89,17 +101,15 @@ class Arguments:
             leaves, structure = flatten(result)
             result = structure.fill(float(x) if type(x) is np.float64 else x for x in leaves)
             outcome = Outcome(result, numbers, obstacle)
-        if not self._is_unchanged(before):
-            return outcome._replace(obstacle="it changes its arguments")
+        if _fingerprint(given) != before:
+            return outcome._replace(obstacle=_CHANGES_ARGUMENTS)
         return outcome
 
-    def _contents(self) -> list[bytes]:
-        return [leaf.tobytes() for leaf in self.leaves if type(leaf) is np.ndarray]
 
-    def _is_unchanged(self, contents: list[bytes]) -> bool:
-        leaves, structure = flatten((self.args, self.kwargs))
-        same_leaves = list(map(id, leaves)) == list(map(id, self.leaves))
-        return structure == self.structure and same_leaves and self._contents() == contents
+def _fingerprint(arguments: Any) -> tuple[Structure, list[Any]]:
+    """It holds for as long as the leaves are alive."""
+    leaves, structure = flatten(arguments)
+    return structure, [(id(x), type(x) is np.ndarray and x.tobytes()) for x in leaves]
 
 
 def _classes(structure: Structure) -> Iterator[type]:

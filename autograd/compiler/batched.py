@@ -6,7 +6,6 @@ would give wrong gradients for a loss that closes over the originals.
 
 from __future__ import annotations
 
-import copy
 import operator
 import struct
 import threading
@@ -18,13 +17,14 @@ import numpy as np
 from autograd.arrays import Array
 from autograd.backward import sweep, topological_order
 from autograd.compiler import backends
+from autograd.compiler.gates import Gated
 from autograd.compiler.jobs import MANY, Job
 from autograd.compiler.program import Program
 from autograd.compiler.rows import Explore, Results, RowPaths
-from autograd.compiler.symbols import Gated, Tape
-from autograd.compiler.tracing import NotCompiledWarning, Outcome, Tracer
+from autograd.compiler.symbols import Tape
+from autograd.compiler.tracing import NotCompiledWarning, Outcome, Tracer, is_tracing
 from autograd.compiler.updates import Descent, Update
-from autograd.trees import flatten
+from autograd.trees import Numbers, flatten
 from autograd.value import Value, data_of
 
 _swapping = threading.RLock()  # held while symbols stand in any parameter
@@ -50,12 +50,12 @@ class Data:
 
 
 class Batched:
-    """`f(*row)` returns a list of numbers. With `trained`, it returns one: the loss to descend."""
+    """`f(*row)` returns numbers and their shape. With `trained`, it returns one: the loss."""
 
     def __init__(
         self,
         name: str,
-        f: Callable[..., Sequence[Any]],
+        f: Callable[..., tuple[list[Any], tuple[int, ...]]],
         parameters: list[Value],
         data: Data,
         *,
@@ -90,82 +90,92 @@ class Batched:
         results = Results("stack", len(data))
         job = Job(self.read(), data.columns, None, None)
         self.paths.run(job, 8 if len(data) <= 8 else MANY, self._explorer(data, None), results)
-        assert results.array is not None
-        return results.array
+        return results.array.reshape(len(data), *results.template.leaves[0].shape)
 
     def descend(
         self, state: Descent, data: Data, order: Array, batch: int, update: Update, to_come: int
     ) -> tuple[Descent, int]:
         """Take a step for each of the first batches of `order`, and say how many rows that was.
 
-        It takes as many as it can in a moment. `to_come` is the number of rows after these.
+        It takes as many as it can in a moment, which is none unless all rows take one known path.
+        `to_come` is the number of rows after these.
         """
         paths = self.paths.paths
-        if len(paths) == 1 and update.program is not None:
-            after, rows = paths[0].descend(state, data.columns, order, batch, update, to_come)
-            if rows:
-                return after, rows
-        return self.step(state, data, order[:batch], batch, update), min(batch, len(order))
+        if len(paths) != 1 or update.program is None:
+            return state, 0
+        return paths[0].descend(state, data.columns, order, batch, update, to_come)
 
-    def step(self, state: Descent, data: Data, rows: Array, batch: int, update: Update) -> Descent:
-        """One step down the mean gradient of `rows`."""
+    def gradient(self, state: Descent, data: Data, rows: Array, batch: int) -> Descent:
+        """The state with the mean gradient of `rows`, and their loss added, but no step taken."""
         results = Results("total", len(data))
         job = Job(state.theta, data.columns, rows, None)
-        with np.errstate(all="ignore"):
-            self.paths.run(job, batch, self._explorer(data, state.theta), results)
-            if self.tracer.refused:  # a plain run may set parameters, as running averages do
-                state = state._replace(theta=self.read())
-            assert results.array is not None
-            gradient = results.array[:-1]
-            gradient *= 1 / len(rows)
-            return update.apply(state, gradient, float(results.array[-1]))
+        self.paths.run(job, batch, self._explorer(data, state.theta), results)
+        return state._replace(
+            # A plain run may set parameters itself, as a running average does.
+            theta=self.read() if self.tracer.refused else state.theta,
+            gradient=results.array[:-1] * (1 / len(rows)),
+            loss=state.loss + float(results.array[-1]),
+        )
 
     def _explorer(self, data: Data, theta: Array | None) -> Explore:
-        def explore(row: int, trace: bool) -> tuple[Sequence[Any], Program | None]:
+        def explore(row: int, trace: bool) -> tuple[Numbers, Program | None]:
             nonlocal theta
             if theta is not None:  # plain runs read the parameters themselves
                 self.write(theta)
                 theta = None
-            sample = [array[row].tolist() for array in data.arrays]
             try:
-                if not trace:
-                    return self._results(sample), None
-                return self.tracer.attempt(
-                    lambda: self._plain(sample), lambda tape: self._traced(tape, sample)
-                )
+                with _swapping:
+                    result, program = self._explore(data, row, trace)
             except NotCompiledWarning:  # the user has made it an error
                 raise
             except Exception as error:
                 raise RowError(row) from error
+            return Numbers(result, "The result"), program
 
         return explore
 
-    def _results(self, sample: Sequence[Any]) -> list[Any]:
-        results = self.f(*sample)
-        if self.trained is None:
-            return [data_of(x) for x in results]
-        (loss,) = results
-        grads = sweep(topological_order([loss]), {loss: 1.0}) if isinstance(loss, Value) else {}
-        trained = self.parameters[: self.trained]
-        self.reaches_parameters |= not grads.keys().isdisjoint(trained)
-        found = [grads.get(parameter, 0.0) for parameter in trained]
-        return [*(g.ungated if type(g) is Gated else g for g in found), data_of(loss)]
+    def _explore(self, data: Data, row: int, trace: bool) -> tuple[Array, Program | None]:
+        def sample() -> list[Any]:
+            return [array[row].tolist() for array in data.arrays]
 
-    def _plain(self, sample: Sequence[Any]) -> Outcome:
-        with _swapping:
+        if not trace:
+            return self._results(sample()), None
+
+        def plain() -> Outcome:
             before = list(map(_data, self.parameters))
-            results = self._results(copy.deepcopy(sample))
-            unchanged = all(map(operator.is_, map(_data, self.parameters), before))
-        return Outcome(results, results, None if unchanged else "it sets its own parameters")
+            results = self._results(sample())
+            return Outcome(results, results.ravel().tolist(), self._obstacle(before))
+
+        return self.tracer.attempt(plain, lambda tape: self._traced(tape, sample()))
+
+    def _obstacle(self, expected: Sequence[Any]) -> str | None:
+        unchanged = all(map(operator.is_, map(_data, self.parameters), expected))
+        return None if unchanged else "it sets its own parameters"
+
+    def _results(self, sample: Sequence[Any]) -> Array:
+        flat, shape = self.f(*sample)
+        if self.trained is not None:
+            (loss,), trained = flat, self.parameters[: self.trained]
+            grads = sweep(topological_order([loss]), {loss: 1.0}) if isinstance(loss, Value) else {}
+            self.reaches_parameters |= not grads.keys().isdisjoint(trained)
+            found = [grads.get(parameter, 0.0) for parameter in trained]
+            flat = [*(g.ungated if type(g) is Gated else g for g in found), loss]
+            shape = (len(flat),)
+        numbers = [data_of(x) for x in flat]
+        array: Array = np.fromiter(numbers, object if is_tracing() else float, len(numbers))
+        return array.reshape(shape)
 
     def _traced(self, tape: Tape, sample: Sequence[Any]) -> list[Any]:
-        with _swapping:
-            before = list(map(_data, self.parameters))
-            try:
-                for parameter, symbol in zip(self.parameters, tape.inputs(before), strict=True):
-                    parameter.data = symbol  # type: ignore[assignment]
-                leaves, structure = flatten(sample)
-                return self._results(structure.fill(tape.inputs(leaves)))
-            finally:
-                for parameter, number in zip(self.parameters, before, strict=True):
-                    parameter.data = number
+        before = list(map(_data, self.parameters))
+        try:
+            symbols = tape.inputs(before)
+            for parameter, symbol in zip(self.parameters, symbols, strict=True):
+                parameter.data = symbol  # type: ignore[assignment]
+            leaves, structure = flatten(sample)
+            results = self._results(structure.fill(tape.inputs(leaves)))
+            if obstacle := self._obstacle(symbols):
+                tape.refuse(obstacle)
+            return list(results.flat)
+        finally:
+            for parameter, number in zip(self.parameters, before, strict=True):
+                parameter.data = number

@@ -15,7 +15,6 @@ from autograd.compiler.kernels import Path
 from autograd.compiler.outer_state import Watch
 from autograd.compiler.program import Program
 from autograd.compiler.row_calls import OnePath, RowCall, RowCase
-from autograd.compiler.symbols import Tape
 from autograd.compiler.tracing import Tracer, is_tracing, warn_not_compiled
 from autograd.trees import Numbers
 from autograd.wrapping import Wrapper
@@ -81,12 +80,11 @@ class Case:
         def call(args: Any, kwargs: Any) -> Any:
             return self.owner.__wrapped__(*args, **kwargs)
 
-        def traced(tape: Tape) -> list[Any]:
-            return Numbers(call(*arguments.replaced(tape.inputs(arguments.numbers()))), "").flat
-
         tracer = self.tracer
         result, program = tracer.attempt(
-            lambda: arguments.run_plainly(call, tracer), traced, precision=arguments.precision()
+            lambda: arguments.run_plainly(call, tracer),
+            lambda tape: arguments.run_traced(call, tape),
+            precision=arguments.precision(),
         )
         if len(tracer.programs) != len(self.paths) + (program is not None):
             self.paths, self.entry, self._credited = [], None, 0  # the tracer has started again

@@ -25,6 +25,11 @@ _COMPARISONS: dict[ops.Op, Callable[..., Any]] = {
 }
 
 
+def numpy_form(op: ops.Op) -> Callable[..., Any]:
+    """A function to call as `function(*operands, out)`."""
+    return _COMPARISONS.get(op) or UFUNCS.get(op) or looped(program.forgiving(op))
+
+
 class Pool(Generic[T]):
     """Workspaces, so that each thread has its own."""
 
@@ -119,8 +124,7 @@ class Calls(list[Call]):
         elif op is ops.where and self.is_zero(step.operands[2]):
             self.keep_where(operands[0], operands[1], out)
         else:
-            function = _COMPARISONS.get(op) or UFUNCS.get(op) or looped(program.forgiving(op))
-            self.call(function, *operands, out)
+            self.call(numpy_form(op), *operands, out)
 
     def keep_where(self, condition: Array, x: Array, out: Array) -> None:
         """x where the condition holds, and 0 elsewhere: on the bits, as np.where branches."""

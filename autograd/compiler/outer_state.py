@@ -29,7 +29,7 @@ class Watch:
             found.containers,
             found.generators,
         )
-        self.obstacle, self.catches_errors = found.obstacle, found.catches_errors
+        self.obstacle, self.mentioned = found.obstacle, found.names
         source = Source()
         source.add("def holds():", "    try:", f"        return {self.test(source)}")
         source.add("    except Exception:", "        return False")

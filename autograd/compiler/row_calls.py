@@ -16,7 +16,6 @@ from autograd.compiler.fusing import Mode
 from autograd.compiler.jobs import MANY, Job
 from autograd.compiler.program import Program
 from autograd.compiler.rows import Results, RowPaths
-from autograd.compiler.symbols import Tape
 from autograd.compiler.tracing import Tracer
 from autograd.operands import Operand, describe
 from autograd.trees import Numbers, flatten
@@ -30,7 +29,6 @@ class RowCase:
     def __init__(self, tracer: Tracer, call: RowCall, backend: str | None) -> None:
         self.tracer = tracer
         self.paths = RowPaths(tracer, call.widths, call.mode, backend)
-        self.template: Numbers | None = None  # one row's result
         self.hits = 0
         self._recent: list[int] = []  # the latest numbers of rows
 
@@ -52,8 +50,7 @@ class OnePath:
 
     def __init__(self, case: RowCase, call: RowCall, whole: Arguments) -> None:
         self.case, self.paths = case, case.paths.paths
-        assert call.template is not None
-        self.finish = functools.partial(_finished, call.template, call.rows, call.n_rows)
+        self.finish = functools.partial(_finished, self.paths[0].template, call.rows, call.n_rows)
         self.batch, self.n_rows, self.stacks = call.batch, call.n_rows, call.mode == "stack"
         counts = [len(Arguments((x,), {}).places) for x in whole.args]
         is_column = [k in call.positions for k, n in enumerate(counts) for _ in range(n)]
@@ -96,7 +93,6 @@ class RowCall:
         kinds = tuple([(column.dtype, column.shape[1:]) for column in self.columns])
         self.key = self.shared.key, self.structure, kinds
         self.holds_values = self.shared.holds_values or any(dtype == "O" for dtype, _ in kinds)
-        self.template: Numbers | None = None
         self.batch, self.positions = 8 if self.n_rows <= 8 else MANY, list(per_row)
         self.is_ready = all(c.dtype == float and c.flags.c_contiguous for c in self.columns)
         self.is_as_given = (
@@ -111,11 +107,9 @@ class RowCall:
             for row in range(self.n_rows):
                 results.add_row(row, self._explore(None, row)[0])
         else:
-            self.template = case.template
             self._run_compiled(case, results)
-            case.template, case.hits = self.template, case.hits + self.n_rows - 1
-        assert self.template is not None and results.array is not None
-        return _finished(self.template, self.rows, self.n_rows, results.array)
+            case.hits += self.n_rows - 1
+        return _finished(results.template, self.rows, self.n_rows, results.array)
 
     def _run_compiled(self, case: RowCase, results: Results) -> None:
         shared = _joined(self.shared.traced())
@@ -136,33 +130,25 @@ class RowCall:
             pieces = [np.ascontiguousarray(c[start : start + size], float) for c in self.columns]
             yield start, [p.reshape(len(p), w) for p, w in zip(pieces, self.widths, strict=True)]
 
-    def _explore(self, tracer: Tracer | None, row: int) -> tuple[list[Any], Program | None]:
-        per_row = self.structure.fill([column[row] for column in self.columns])
-        program = None
+    def _explore(self, tracer: Tracer | None, row: int) -> tuple[Numbers, Program | None]:
+        shared = self.shared.args, self.shared.kwargs
+        per_row, program = self.structure.fill([column[row] for column in self.columns]), None
         if tracer is None:
-            result = self._call((self.shared.args, per_row), self.shared.kwargs)
+            result = self._call(shared, per_row)
         else:
-            plain = Arguments((self.shared.args, per_row), self.shared.kwargs)
+            # In this order, the shared numbers are the program's first inputs.
+            both = Arguments(shared, per_row)
+            both.trace_from(len(self.shared.leaves))
             result, program = tracer.attempt(
-                lambda: plain.run_plainly(self._call, tracer),
-                lambda tape: self._traced(tape, row),
-                precision=plain.precision(),
+                lambda: both.run_plainly(self._call, tracer),
+                lambda tape: both.run_traced(self._call, tape),
+                precision=both.precision(),
             )
-        numbers = Numbers(result, f"The result for row {row}")
-        self.template = template = self.template or numbers
-        if (numbers.structure, numbers.places) != (template.structure, template.places):
-            raise ValueError(f"Each row must give a result of one shape, but row {row} differs.")
-        return numbers.flat, program
+        return Numbers(result, f"The result for row {row}"), program
 
-    def _call(self, both: tuple[Any, dict[int, Any]], kwargs: dict[str, Any]) -> Any:
-        args, per_row = both
+    def _call(self, shared: tuple[Any, Any], per_row: dict[int, Any]) -> Any:
+        args, kwargs = shared
         return self.f(*[per_row.get(k, x) for k, x in enumerate(args)], **kwargs)
-
-    def _traced(self, tape: Tape, row: int) -> list[Any]:
-        args, kwargs = self.shared.replaced(tape.inputs(self.shared.numbers()))
-        sample = Numbers(self.structure.fill([column[row] for column in self.columns]), "")
-        per_row = sample.rebuild(tape.inputs(sample.flat))
-        return Numbers(self._call((args, per_row), kwargs), "").flat
 
 
 def _joined(leaves: Sequence[Any]) -> Array:

@@ -18,6 +18,7 @@ from autograd.compiler.numpy_rows import NumPyRows
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
 from autograd.compiler.updates import Descent, Steps, Update
+from autograd.trees import Numbers
 
 if TYPE_CHECKING:
     from autograd.compiler.native import NativeRows
@@ -27,9 +28,15 @@ WORK_PER_CALL = 3e7  # rough nanoseconds between two chances for Python to notic
 
 class RowProgram:
     def __init__(
-        self, program: Program, widths: Sequence[int], mode: Mode, backend: str | None
+        self,
+        program: Program,
+        template: Numbers,
+        widths: Sequence[int],
+        mode: Mode,
+        backend: str | None,
     ) -> None:
         self.program, self.widths, self.mode, self.backend = program, widths, mode, backend
+        self.template = template  # one row's result
         self.numpy = NumPyRows(self._plan(exact=False), widths)
         self.plan = self.numpy.plan
         self._native: dict[int, NativeRows] = {}

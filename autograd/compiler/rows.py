@@ -6,9 +6,9 @@ and traced, which gives a new path for the rest. If it cannot be traced, they al
 
 from __future__ import annotations
 
+import reprlib
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,51 +18,54 @@ from autograd.compiler.jobs import Job
 from autograd.compiler.program import Program
 from autograd.compiler.row_program import RowProgram
 from autograd.compiler.tracing import Tracer
+from autograd.trees import Numbers, shaped
 
-# Given a row's number and whether to trace it: its results, and perhaps a program for its path.
-Explore = Callable[[int, bool], tuple[Sequence[Any], Program | None]]
+# Given a row's number and whether to trace it: its result, and perhaps a program for its path.
+Explore = Callable[[int, bool], tuple[Numbers, Program | None]]
 
 
 class Results:
     """The sum or the stack so far. Plain rows may bring `Value`s, so it takes any number."""
 
+    array: Array
+    template: Numbers  # one row's result
+
     def __init__(self, mode: Mode, n_rows: int) -> None:
         self.mode, self.n_rows = mode, n_rows
-        self.array: Array | None = None
+        self.is_empty = True
         self.first_row = 0  # of the piece of the data that is being run
 
-    def room(self, width: int) -> Array | None:
-        """Where a program should put its stacked results."""
-        if self.mode == "total":
-            return None
-        if self.array is None:
-            self.array = np.zeros((self.n_rows, width))
-        if self.array.shape[1] != width:
-            self._uneven(self.array.shape[1], width)
-        return self.array[self.first_row :]
+    def fits(self, template: Numbers) -> bool:
+        ours = template if self.is_empty else self.template
+        return ours is template or (ours.structure, ours.places) == (
+            template.structure,
+            template.places,
+        )
 
-    def add_totals(self, totals: Array) -> None:
-        if self.array is not None and len(self.array) != len(totals):
-            self._uneven(len(self.array), len(totals))
-        if self.array is None:
-            self.array = totals
-        else:
+    def room(self, template: Numbers) -> Array:
+        """Where to stack results like this one. If they would not fit, they must not stay."""
+        if not self.is_empty and self.fits(template):
+            return self.array
+        return np.zeros((self.n_rows, len(template.flat)))
+
+    def accept(self, template: Numbers, array: Array) -> None:
+        """Take totals, or the stack that `room` gave."""
+        if not self.fits(template):
+            shapes = [each.rebuild([0.0] * len(each.flat)) for each in (self.template, template)]
+            one, other = map(reprlib.repr, shapes)
+            raise ValueError(f"Each row must give one shape of result, not {one} and {other}.")
+        if self.mode == "total" and not self.is_empty:
             with np.errstate(all="ignore"):
-                self.array = self.array + totals
+                array = self.array + array
+        self.array, self.template, self.is_empty = array, template, False
 
-    def add_row(self, row: int, numbers: Sequence[Any]) -> None:
-        plain = set(map(type, numbers)) <= {float}
-        values = np.fromiter(numbers, float if plain else object, len(numbers))
-        stacked = self.room(len(values))
-        if stacked is None:
-            self.add_totals(values)
-        else:
-            assert self.array is not None
-            self.array = self.array.astype(np.result_type(stacked, values), copy=False)
-            self.array[self.first_row + row] = values
-
-    def _uneven(self, before: int, now: int) -> None:
-        raise ValueError(f"Each row must give as many numbers, but they gave {before} and {now}.")
+    def add_row(self, row: int, result: Numbers) -> None:
+        array = values = shaped(result.flat, (len(result.flat),))
+        if self.mode == "stack":
+            array = self.room(result)
+            array = array.astype(np.result_type(array, values), copy=False)
+            array[self.first_row + row] = values
+        self.accept(result, array)
 
 
 class RowPaths:
@@ -82,41 +85,43 @@ class RowPaths:
 
     def run(self, job: Job, batch: int, explore: Explore, results: Results) -> None:
         """Add the job's rows to `results`. `batch` is the usual number of rows in a job."""
-        tried = 0
+        known, tried, explored = self.paths, 0, None
         while job.size:
-            paths = self.paths
-            if tried < len(paths):
-                job = self._run_path(paths[tried], job, batch, results)
+            if known is not self.paths:
+                known, tried = self.paths, 0
+            if tried < len(known):
+                job = _run_path(known[tried], job, batch, results)
                 tried += 1
-                continue
-            first = job.first
-            numbers, is_new_path = self._explore(first, explore)
-            if is_new_path:
-                # The first row goes through its program too, so a second call gives the same bits.
-                tried = len(self.paths)
-                job = self._run_path(self.paths[-1], job, batch, results)
-            if job.size and job.first == first:
-                results.add_row(first, numbers)
+            elif explored is None or explored[0] != job.first:
+                # If that finds a path, this row takes it too, so a second call gives the same bits.
+                explored = job.first, self._explore(job.first, explore)
+            else:
+                results.add_row(*explored)
                 rest = np.arange(job.size) if job.order is None else job.order
                 job = job._replace(order=rest[1:])
 
-    def _run_path(self, path: RowProgram, job: Job, batch: int, results: Results) -> Job:
-        """Returns what is left to do."""
-        stacked = results.room(path.plan.n_outputs)
-        if stacked is not None and stacked.dtype == object:
-            return job
-        done = path.run(job if stacked is None else job._replace(stacked=stacked), batch)
-        if done.totals is not None:
-            results.add_totals(done.totals)
-        return Job(job.shared, job.columns, done.failed, None)
-
-    def _explore(self, row: int, explore: Explore) -> tuple[Sequence[Any], bool]:
+    def _explore(self, row: int, explore: Explore) -> Numbers:
         if self.tracer.refused or not self._exploring.acquire(blocking=False):
-            return explore(row, False)[0], False
+            return explore(row, False)[0]
         try:
-            numbers, program = explore(row, True)
+            result, program = explore(row, True)
             if program is not None:
-                self.paths.append(RowProgram(program, self.widths, self.mode, self.backend))
-            return numbers, program is not None
+                self.paths.append(RowProgram(program, result, self.widths, self.mode, self.backend))
+            return result
         finally:
             self._exploring.release()
+
+
+def _run_path(path: RowProgram, job: Job, batch: int, results: Results) -> Job:
+    """Returns what is left to do."""
+    stack = results.room(path.template) if results.mode == "stack" else None
+    if stack is None:
+        done = path.run(job, batch)
+    elif stack.dtype == float:
+        done = path.run(job._replace(stacked=stack[results.first_row :]), batch)
+    else:
+        return job
+    array = done.totals if stack is None else stack
+    if array is not None and len(done.failed) < job.size:
+        results.accept(path.template, array)
+    return Job(job.shared, job.columns, done.failed, None)

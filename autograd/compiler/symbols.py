@@ -7,17 +7,18 @@ be. Each carries the float too, so that an `if` can be answered. The answer beco
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+import operator
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NoReturn
 
 from autograd import ops
+from autograd.compiler.gates import Gate
 from autograd.compiler.program import (
     COMPARISONS,
     Instruction,
     Program,
     at_most,
     equal,
-    gated_mul,
     less,
     needed,
     unequal,
@@ -29,6 +30,17 @@ from autograd.primitives import Primitive
 from autograd.scalar import Scalar
 from autograd.value import Value
 
+_PLAIN_FLOAT_ERRORS = ops.div, ops.mod, ops.floordiv, ops.power
+_MAY_RAISE = {
+    "except": _PLAIN_FLOAT_ERRORS,
+    "errstate": (*_PLAIN_FLOAT_ERRORS, ops.exp, ops.log, ops.log1p, ops.sqrt, ops.asin, ops.acos),
+}
+# On floats these NumPy functions have a rule for NaN, but on objects they only compare.
+_NAN_AWARE = set(
+    "max min amax amin argmax argmin maximum minimum fmax fmin nanmax nanmin clip ptp sort argsort "
+    "median percentile quantile searchsorted sign".split()
+)
+
 
 class NotTraceable(TypeError):
     """The function did something with a number that a program cannot repeat."""
@@ -37,8 +49,11 @@ class NotTraceable(TypeError):
 class Tape:
     """The record of one trace."""
 
-    def __init__(self, *, careful: bool = False) -> None:
-        self.careful = careful  # the code may catch the errors that plain floats raise
+    def __init__(self, mentioned: Collection[str] = ()) -> None:
+        # Where the code treats an inf or a NaN in a way of its own, leave those calls to it.
+        self.must_be_finite = {op for word in mentioned for op in _MAY_RAISE.get(word, ())}
+        self.orders_nan = not _NAN_AWARE.isdisjoint(mentioned)
+        self.closed = False  # a symbol that outlives its trace acts as its plain number
         self.n_inputs = self.count = 0
         self.code: dict[int, Instruction] = {}
         self.constants: dict[int, float] = {}
@@ -55,7 +70,9 @@ class Tape:
     def symbol(self, x: Any) -> Symbol:
         """`x` itself, or the constant that stands for it."""
         if isinstance(x, Symbol):
-            return x if x.tape is self else self.refuse("it kept a number from an earlier call")
+            if x.tape is self:
+                return x
+            x = x.number if x.tape.closed else self.refuse("another trace is using its numbers")
         key = x if x and x == x else repr(x)  # 0.0 == −0.0, and NaN equals nothing
         if key not in self.known:
             self.known[key] = self._symbol(Symbol, x)
@@ -63,8 +80,11 @@ class Tape:
         return self.known[key]
 
     def apply(self, op: Op, operands: Sequence[Any]) -> Any:
+        if self.closed:
+            plain = op(*[x.number if getattr(x, "tape", None) is self else x for x in operands])
+            return bool(plain) if op in COMPARISONS and type(plain) is float else plain
         for x in operands:
-            if type(x) not in _TRACEABLE:
+            if type(x) is not float and not isinstance(x, Symbol):
                 if isinstance(x, Value):
                     return x._apply(op, operands)
                 return apply_to_others(op, operands)
@@ -74,7 +94,7 @@ class Tape:
             result = self._record(op, operands)
         if type(op) is Primitive:
             self.require(result == result)
-        elif self.careful and op in (ops.div, ops.mod, ops.floordiv, ops.power):
+        elif op in self.must_be_finite:
             self.require(abs(result) < math.inf)
         return result
 
@@ -106,10 +126,13 @@ class Tape:
         self.spoiled = self.spoiled or reason
         raise NotTraceable(reason)
 
+    def close(self) -> None:
+        self.closed = True
+        self.known.clear()  # symbols point at the tape, so this would be a large cycle
+
     def program(self, results: Iterable[Any]) -> Program:
         outputs = [self.symbol(x).id for x in results]
         code = needed(self.code.items(), [*outputs, *self.guards])
-        self.known.clear()  # symbols point at the tape, so this would be a large cycle
         return Program(self.n_inputs, self.constants, code, list(self.guards), outputs)
 
 
@@ -123,11 +146,19 @@ def _comparison(op: Op, *, swapped: bool = False) -> Callable[[Symbol, object], 
     return compare
 
 
-def _refusal(reason: str) -> Callable[..., NoReturn]:
-    def refuse(self: Symbol, *args: Any) -> NoReturn:
-        self.tape.refuse(reason)
+def _refusal(reason: str, conversion: Callable[..., Any]) -> Callable[..., Any]:
+    def convert(self: Symbol, *args: Any) -> Any:
+        return conversion(self.number, *args) if self.tape.closed else self.tape.refuse(reason)
 
-    return refuse
+    return convert
+
+
+_NEEDS_FLOAT = (
+    "it needs a real float, as math.exp and arrays of floats do "
+    "(use autograd's functions, and dtype=object)"
+)
+_NEEDS_INT = "it rounds a traced number, or indexes with one"
+_NEEDS_TEXT = "it turns a traced number into text"
 
 
 class Symbol(Scalar):
@@ -156,18 +187,18 @@ class Symbol(Scalar):
     __eq__, __ne__ = _comparison(equal), _comparison(unequal)
 
     def __bool__(self) -> bool:
+        if self.op in (less, at_most) and self.tape.orders_nan and not self.tape.closed:
+            for x in self.operands:
+                self.tape.require(x == x)
         self.tape.require(self != 0 if self.number else self == 0)
         return bool(self.number)
 
-    __float__ = __complex__ = _refusal(
-        "it needs a real float, as math.exp and arrays of floats do (use autograd's functions, "
-        "and dtype=object)"
-    )
-    __int__ = __index__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal(
-        "it rounds a traced number, or indexes with one"
-    )
-    __hash__ = _refusal("it uses a traced number as a key")
-    __repr__ = __str__ = __format__ = _refusal("it turns a traced number into text")
+    __float__, __complex__ = _refusal(_NEEDS_FLOAT, float), _refusal(_NEEDS_FLOAT, complex)
+    __int__ = __trunc__ = _refusal(_NEEDS_INT, int)
+    __index__, __round__ = _refusal(_NEEDS_INT, operator.index), _refusal(_NEEDS_INT, round)
+    __floor__, __ceil__ = _refusal(_NEEDS_INT, math.floor), _refusal(_NEEDS_INT, math.ceil)
+    __repr__, __format__ = _refusal(_NEEDS_TEXT, repr), _refusal(_NEEDS_TEXT, format)
+    __hash__ = _refusal("it uses a traced number as a key", hash)
 
     def __copy__(self, memo: object = None) -> Symbol:
         return self
@@ -188,54 +219,14 @@ class Condition(Symbol):
         return self * other != 0 if isinstance(other, Symbol) else self if other else False
 
     def __or__(self, other: Any) -> Any:
-        return self + other != 0 if isinstance(other, Symbol) else True if other else self
+        return ops.add(self, other) != 0 if isinstance(other, Symbol) else True if other else self
+
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, Condition):
+            bool(self & other)  # NumPy's True + True is True, so check that case as its own path
+        return ops.add(self, other)
 
     def __xor__(self, other: Any) -> Any:
         return self != other
 
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
-
-
-_TRACEABLE = {float, Symbol, Condition}
-
-
-class Gate:
-    """The slope of `where`, `relu` and their kin: 1 where `live`, and a skipped edge elsewhere.
-
-    A slope of plain 0 would not do, since 0·inf is NaN. This is the traced form of `SKIP`.
-    """
-
-    def __init__(self, live: Symbol) -> None:
-        self.live = live
-
-    def __rmul__(self, upstream: Any) -> Gated:
-        return Gated(ops.where(self.live, upstream, 0.0), self.live)
-
-
-class Gated:
-    """A gradient that flows only where `live` is not 0. Elsewhere `ungated` is 0."""
-
-    __slots__ = ("live", "ungated")
-
-    def __init__(self, ungated: Any, live: Symbol) -> None:
-        self.ungated, self.live = ungated, live
-
-    def __mul__(self, local: Any) -> Gated:
-        if type(local) is Gate:
-            both = ops.where(self.live, local.live, 0.0)
-            return Gated(ops.where(local.live, self.ungated, 0.0), both)
-        if type(local) is float and abs(local) == 1:
-            return Gated(self.ungated * local, self.live)
-        if type(self.ungated) in _TRACEABLE and type(local) in _TRACEABLE:
-            return Gated(gated_mul(self.live, self.ungated, local), self.live)
-        return Gated(ops.where(self.live, self.ungated * local, 0.0), self.live)
-
-    def __add__(self, other: Any) -> Any:
-        if type(other) is not Gated:
-            return self.ungated + other
-        # Gates are never negative, so their sum is their "or".
-        either = self.live if self.live is other.live else self.live + other.live
-        return Gated(self.ungated + other.ungated, either)
-
-    def __radd__(self, other: Any) -> Any:
-        return other + self.ungated

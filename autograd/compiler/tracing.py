@@ -7,6 +7,7 @@ leave symbols in the user's lists.
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -102,14 +103,17 @@ class Tracer:
             obstacle = f"it changes outer state ({watch.what_changed()})"
         self._attempts += 1
         if obstacle is None and self._attempts > MOST_PATHS:
-            obstacle = f"its branches take more than {MOST_PATHS} paths (try autograd.where)"
+            obstacle = (
+                f"its calls take more than {MOST_PATHS} paths (each `if`, and each element of an "
+                "array that it compares, is a branch; where, relu and maximum on numbers are not)"
+            )
         obstacle = watch.obstacle if obstacle is None else obstacle
 
         program = None
         if obstacle is None:
             self._changes = 0
             try:
-                program = _trace(traced, numbers, precision, careful=watch.catches_errors)
+                program = _trace(traced, numbers, precision, watch.mentioned)
             except NotTraceable as error:
                 obstacle = str(error)
             if not watch.holds():  # it stored a number; run it again, to replace our symbol
@@ -127,26 +131,25 @@ def _trace(
     traced: Callable[[Tape], Sequence[Any]],
     expected: Sequence[Any],
     precision: float,
-    *,
-    careful: bool,
+    mentioned: Collection[str],
 ) -> Program | None:
-    tape, outer = Tape(careful=careful), is_tracing()
-    try:
-        _this_thread.tracing = True
-        with no_garbage_collection(), np.errstate(all="ignore"):
-            results = traced(tape)
-    except Exception as error:
-        reason = f"tracing it raised {type(error).__name__}: {str(error).rstrip('.')}"
-        raise NotTraceable(tape.spoiled or reason) from None
-    finally:
-        _this_thread.tracing = outer
-    if tape.spoiled:
-        raise NotTraceable(tape.spoiled)
-    if not tape.repeatable:
-        return None
-    if not _agree(results, expected, precision, tape):
-        raise NotTraceable("a second run gave another result, so it reads something that we cannot")
-    with no_garbage_collection():
+    outer = is_tracing()
+    with no_garbage_collection(), contextlib.closing(Tape(mentioned)) as tape:
+        try:
+            _this_thread.tracing = True
+            with np.errstate(all="ignore"):
+                results = traced(tape)
+        except Exception as error:
+            reason = f"tracing it raised {type(error).__name__}: {str(error).rstrip('.')}"
+            raise NotTraceable(tape.spoiled or reason) from None
+        finally:
+            _this_thread.tracing = outer
+        if tape.spoiled:
+            raise NotTraceable(tape.spoiled)
+        if not tape.repeatable:
+            return None
+        if not _agree(results, expected, precision, tape):
+            raise NotTraceable("a second run, on stand-ins for its numbers, gave another result")
         return tape.program(results)
 
 

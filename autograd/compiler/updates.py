@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.arrays import UFUNCS, Array
+from autograd.arrays import Array
+from autograd.compiler.numpy_steps import numpy_form
+from autograd.compiler.outer_state import Watch
 from autograd.compiler.program import Program
-from autograd.compiler.symbols import Tape
+from autograd.compiler.symbols import NotTraceable, Tape
+from autograd.compiler.tracing import warn_not_compiled
+from autograd.ops import WideOp
 
 
 class Descent(NamedTuple):
@@ -38,34 +43,32 @@ class Steps(NamedTuple):
 class Update:
     """`rule(lr, t, θ, gradient, *memory)` gives the new θ and memory, in any kind of number."""
 
-    def __init__(self, rule: Callable[..., tuple[Any, ...]], lr: float, memories: int) -> None:
-        self.rule, self.lr, self.memories = rule, lr, memories
-
-    def apply(self, state: Descent, gradient: Array, loss: float) -> Descent:
-        theta, t = state.theta, state.steps + 1
-        arguments = self.lr, t, theta[: len(gradient)], gradient, *state.memory
+    def __init__(
+        self,
+        name: str,
+        rule: Callable[..., tuple[Any, ...]],
+        lr: float,
+        memories: int,
+        *,
+        obstacle: str | None,
+        warned: set[str],
+    ) -> None:
+        self.lr = lr
+        # For one parameter, from lr, t, 1/rows, θ, the summed gradient and the memory.
+        self.program: Program | None = None
         try:
-            moved, *memory = self.rule(*arguments)
-        except (TypeError, ValueError):  # a rule with an `if` needs one number at a time
-            moved, *memory = np.vectorize(self.rule, [float] * (1 + self.memories))(*arguments)
-        moved = np.concatenate([moved, theta[len(moved) :]])
-        memory = [np.broadcast_to(each, gradient.shape) for each in memory]
-        return Descent(moved, memory, t, gradient, state.loss + loss)
+            if obstacle:
+                raise NotTraceable(obstacle)
+            self.program = _traced(rule, [lr] + [1.0] * (4 + memories))
+        except NotTraceable as error:
+            warn_not_compiled(name, str(error), warned)
 
-    @functools.cached_property
-    def program(self) -> Program | None:
-        """The rule for one parameter, from lr, t, 1/rows, θ, the summed gradient and the memory.
-
-        None if it is more than plain arithmetic.
-        """
-        tape = Tape()
-        lr, t, scale, theta, total, *memory = tape.inputs([self.lr] + [1.0] * (4 + self.memories))
-        try:
-            program = tape.program(self.rule(lr, t, theta, total * scale, *memory))
-        except TypeError:
-            return None
-        is_plain = all(op in UFUNCS for op, *_ in program.code.values())
-        return program if is_plain and not (program.guards or tape.spoiled) else None
+    @np.errstate(all="ignore")
+    def apply(self, state: Descent) -> Descent:
+        """One step along the state's gradient."""
+        theta, memory = state.theta.copy(), [each.copy() for each in state.memory]
+        self.in_place(theta[: len(state.gradient)], state.gradient, memory)(state.steps + 1, 1.0)
+        return state._replace(theta=theta, memory=memory, steps=state.steps + 1)
 
     def in_place(
         self, theta: Array, totals: Array, memory: list[Array]
@@ -87,7 +90,9 @@ class Update:
                 arrays[k] = arrays[homes[k]]
             else:
                 arrays[k] = free.pop() if free else np.empty_like(theta)
-            calls.append(functools.partial(UFUNCS[op], *[arrays[j] for j in operands], arrays[k]))
+            calls.append(
+                functools.partial(numpy_form(op), *[arrays[j] for j in operands], arrays[k])
+            )
         pairs = zip([theta, *memory], [arrays[k] for k in program.outputs], strict=True)
         moves = [(target, source) for target, source in pairs if target is not source]
 
@@ -99,3 +104,21 @@ class Update:
                 target[...] = source
 
         return update
+
+
+def _traced(rule: Callable[..., tuple[Any, ...]], example: list[float]) -> Program:
+    watch = Watch([rule])
+    randomness = watch.random_state()
+    with contextlib.closing(Tape()) as tape:
+        lr, t, scale, theta, total, *memory = tape.inputs(example)
+        try:
+            program = tape.program(rule(lr, t, theta, total * scale, *memory))
+        except Exception as error:
+            raise NotTraceable(f"its rule is more than arithmetic ({error})") from None
+    if watch.obstacle or watch.random_state() != randomness or not watch.holds():
+        raise NotTraceable("its rule draws random numbers or changes outer state")
+    if any(isinstance(op, WideOp) for op, *_ in program.code.values()):
+        raise NotTraceable("its rule uses sum or dot")
+    if program.guards or tape.spoiled:
+        raise NotTraceable("its rule branches (autograd's where, minimum and maximum do not)")
+    return program

@@ -8,6 +8,7 @@ the names that the code mentions.
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import ctypes
 import dis
 import functools
@@ -42,7 +43,9 @@ _PLAIN = {float, int, bool, str, bytes, complex, range, type(None)}
 _NOT_STATE = (np.generic, np.dtype, Op, io.IOBase, logging.Logger, types.CodeType)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 _NEW_RANDOMNESS = {"default_rng", "RandomState", "Random", "SystemRandom", "urandom", "secrets"}
-_ANY_NAME = {"getattr", "vars", "globals", "eval", "__dict__"}
+_ONLY_ON_FLOATS = {"nan_to_num", "logical_and", "logical_or"}  # on objects they differ, silently
+_NEVER_THE_USERS = {"numpy", "scipy", "pandas", "sklearn", "matplotlib", "torch", "jax"}
+_ANY_NAME = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 _NEVER_CALLED = {"__repr__", "__str__", "__annotations__", "__dataclass_fields__"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -56,7 +59,6 @@ class Walk:
         self.containers: list[tuple[str, Collection[Any], tuple[Any, ...]]] = []
         self.generators: list[Any] = [random, np.random]
         self.obstacle: str | None = None  # what makes tracing unsafe, whatever a run shows
-        self.catches_errors = False
         self.todo: list[tuple[str, Any]] = [("its own object", root) for root in roots]
         self.seen: dict[int, Any] = {id(value): value for value in traced}
         self.values: list[Value] = []
@@ -65,6 +67,7 @@ class Walk:
         self.unfollowed: dict[int, tuple[Mapping[str, Any], set[str], bool]] = {}
         # The function's own package counts as the user's code, even if pip installed it.
         self.own = {_package(getattr(getattr(r, "func", r), "__module__", "")) for r in roots}
+        self.own -= _NEVER_THE_USERS
         self.looked_up: set[tuple[int, str]] = set()
         self.run()
 
@@ -113,6 +116,13 @@ class Walk:
             self.reach(
                 name, [getattr(item, a, None) for a in ("__self__", "__func__", "__wrapped__")]
             )
+        elif isinstance(item, operator.attrgetter | operator.methodcaller):
+            self.follows_any_name = True
+        elif isinstance(item, contextvars.ContextVar):
+            self.probe(name, "{0}.get({1}) is {2}", item, MISSING, item.get(MISSING))
+            self.reach(name, [item.get(None)])
+        elif isinstance(item, np.ufunc):  # it may be the user's, from np.frompyfunc
+            self.reach(name, [x for x in gc.get_referents(item) if type(x) is not dict])
         elif isinstance(item, weakref.ref):
             self.reach(name, [item()])
         else:
@@ -122,10 +132,11 @@ class Walk:
         if _package(type(item).__module__) == "pandas" and hasattr(item, "equals"):
             # Merely reading a table changes its inner bookkeeping, so compare the contents.
             self.probe(name, "{}.equals({})", item, item.copy())
+            self.reach(name, [getattr(item, "attrs", None)])
             return
         if isinstance(item, np.ndarray):
-            test = "{0}.tobytes() == {1} and {0}.shape == {2}"
-            self.probe(name, test, item, item.tobytes(), item.shape)
+            test, contents = "{0}({1}) == {2} and {1}.shape == {3}", np.ndarray.tobytes
+            self.probe(name, test, contents, item, contents(item), item.shape)
             self.reach(name, item.flat if item.dtype == object else ())
         elif isinstance(item, dict):
             self.visit_dict(name, item)
@@ -215,11 +226,13 @@ class Walk:
         if f.__defaults__:
             self.probe(f.__name__, DEFAULTS_ARE, f, f.__defaults__)
         self.reach(f"a default of {f.__name__}", [f.__defaults__, f.__kwdefaults__])
-        self.reach(f"an attribute of {f.__name__}", [vars(f) or None])
         reading = _read(f.__code__)
         self.names |= reading.names
-        self.catches_errors |= reading.catches_errors
         self.follows_any_name |= not _ANY_NAME.isdisjoint(reading.names)
+        if vars(f) or self.follows_any_name:
+            self.reach(f"an attribute of {f.__name__}", [vars(f)])
+        for name in _ONLY_ON_FLOATS & reading.names:
+            self.obstacle = f"{name} needs real floats"
         if not _NEW_RANDOMNESS.isdisjoint(reading.names):
             self.obstacle = "it makes a generator of random numbers"
         for name in f.__globals__ if {"globals", "eval"} & reading.names else reading.globals:
@@ -245,7 +258,6 @@ class _Reading(NamedTuple):
     names: frozenset[str]
     globals: tuple[str, ...]
     imports: tuple[str, ...]
-    catches_errors: bool
 
 
 @functools.lru_cache(maxsize=512)
@@ -255,11 +267,11 @@ def _read(code: types.CodeType) -> _Reading:
     for each in codes:
         codes += [inner for inner in each.co_consts if isinstance(inner, types.CodeType)]
     instructions = [i for each in codes for i in dis.get_instructions(each)]
+    catches = {"except" for i in instructions if i.opname == "PUSH_EXC_INFO"}
     return _Reading(
-        frozenset(name for each in codes for name in each.co_names),
+        frozenset(name for each in codes for name in each.co_names) | catches,
         tuple(i.argval for i in instructions if i.opname.endswith(("_GLOBAL", "LOAD_NAME"))),
         tuple(i.argval for i in instructions if i.opname == "IMPORT_NAME"),
-        any(i.opname == "PUSH_EXC_INFO" for i in instructions),
     )
 
 
@@ -274,7 +286,7 @@ def _package(module: str | None) -> str:
 
 
 def _is_routine(item: Any) -> bool:
-    kinds = types.MethodType, types.BuiltinFunctionType, np.ufunc, type(_read), type(np.sum)
+    kinds = types.MethodType, types.BuiltinFunctionType, type(_read), type(np.sum)
     return isinstance(item, kinds) or "cython_function" in type(item).__name__
 
 

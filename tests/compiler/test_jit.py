@@ -219,6 +219,37 @@ def test_any_array_gives_what_a_contiguous_float_copy_gives():
         assert fast(array).tolist() == (array * 0.5 + 1).sum(axis=0).tolist()
 
 
+def errors_as_minus_one(x):
+    try:
+        with np.errstate(all="raise"):
+            return np.log(x).sum()
+    except FloatingPointError:
+        return -1.0
+
+
+@pytest.mark.filterwarnings("ignore::autograd.NotCompiledWarning")
+@pytest.mark.parametrize(
+    ("f", "first", "second", "dtype"),
+    [
+        (lambda x: np.max(x), [1, 2, 3], [1, nan, 3], float),
+        (lambda x: np.clip(x, 0, 1), [-1, 0.5], [nan, nan], float),
+        (lambda x: np.maximum(x, 0.0), [-1, 2], [nan, 2], float),
+        (lambda x: np.nan_to_num(x), [1, 2], [1, nan], float),
+        (lambda x: (x[0] > 0) + (x[1] > 0) + 0.0, [1, -1], [1, 1], float),
+        (lambda x: np.logical_or(x[0], x[1]) * 1.0, [1, 0], [7, 0], float),
+        (errors_as_minus_one, [1, 2], [0, 1], float),
+        (lambda x: (x[:1] - x[1:]) * 1.0, [5, 3], [3, 5], np.uint8),
+        (lambda x: x * 100 / 2, [1], [3], np.int8),
+        (lambda x: (x[:1] + x[1:]) * 1.0, [1, 0], [1, 1], bool),
+        (lambda x: (x[1] - x[0]) / 2, [0, 100], [2**60 + 1, 2**60 + 101], np.int64),
+    ],
+)
+def test_numpy_keeps_its_own_rules_for_nan_bools_and_ints(f, first, second, dtype):
+    fast = jit(f)
+    for x in (first, first, second, second, first):
+        np.testing.assert_array_equal(fast(np.array(x, dtype)), f(np.array(x, dtype)))
+
+
 def test_a_result_is_not_shared_between_calls():
     fast = jit(grad(lambda x: (x * x).sum()))
     for size in (2, 2000):

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from autograd import NotCompiledWarning, Value, grad, jit, primitive
+from autograd import NotCompiledWarning, Value, grad, jit, maximum, primitive
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -61,6 +61,13 @@ CHANGES = {
     "partial": ("k = [2]\nf = functools.partial(lambda k, x: k[0] * x, k)", "k[0] = 5"),
     "enum": ("import enum\nk = 2\nclass E(enum.Enum):\n A = 1\n def g(s): return k\ne = E.A\n"
              "f = lambda x: e.g() * x", "k = 5"),
+    "new attribute": ("def f(x): return getattr(f, 'k', 2) * x", "f.k = 5"),
+    "attrgetter": ("import operator\nclass C: k = 2\ng = operator.attrgetter('k')\n"
+                   "f = lambda x: g(C) * x", "C.k = 5"),
+    "frompyfunc": ("k = 2\ng = np.frompyfunc(lambda x: k * x, 1, 1)\nf = lambda x: g(x)", "k = 5"),
+    "context": ("import contextvars\nc = contextvars.ContextVar('c')\n"
+                "f = lambda x: c.get(2) * x", "c.set(5)"),
+    "library object": ("p = np.poly1d([2, 0])\nf = lambda x: p(x)", "p[1] = 5"),
     "under grad": ("k = 1\nf = grad(lambda x: k * x * x)", "k = 2.5"),
     "under jit": ("k = 2\ng = jit(lambda x: k * x)\nf = lambda x: g(x)", "k = 5"),
     "primitive": ("k = 2\nf = grad(primitive('p', abs, lambda x, y: k * x))", "k = 5"),
@@ -173,6 +180,40 @@ def test_a_function_that_writes_to_its_argument_still_does():
     fast, a = jit(double), np.ones(2)
     with pytest.warns(NotCompiledWarning, match="changes its arguments"):
         assert [fast(a), fast(a), fast(a)] == [4, 8, 16]
+
+
+def test_a_write_that_changes_nothing_at_first_is_still_a_write():
+    def swap(x, out):
+        out[0], out[1] = x[1], x[0]
+        return 0.0
+
+    fast, out = jit(swap), np.zeros(2)
+    with pytest.warns(NotCompiledWarning, match="changes its arguments"):
+        fast(np.zeros(2), out)
+    fast(np.array([1.0, 2.0]), out)
+    assert out.tolist() == [2, 1]
+
+
+def test_a_running_peak_stays_a_float():
+    state = {"peak": 5.0}
+
+    def f(x):
+        state["peak"] = maximum(state["peak"], x)
+        return x / state["peak"]
+
+    fast = jit(f)
+    with pytest.warns(NotCompiledWarning, match="changes outer state"):
+        found = [fast(1.0), state["peak"], fast(10.0), state["peak"]]
+    assert found == [0.2, 5, 1, 10] and all(type(x) is float for x in found)
+
+
+def test_a_librarys_own_function_or_object_is_not_searched_through():
+    for fast, args, expected in [
+        (jit(grad(np.sum)), [np.ones(2)], [1, 1]),
+        (jit(lambda x, p: p(x)), [3.0, np.poly1d([1, 2])], 5),
+        (jit(lambda x, m: x * m.sum()), [3.0, np.ma.array([1, 2], mask=[1, 0])], 6),
+    ]:
+        assert np.array_equal(fast(*args), expected) and np.array_equal(fast(*args), expected)
 
 
 def test_a_cache_may_fill():

@@ -1,6 +1,7 @@
 import math
 import random
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -159,7 +160,7 @@ def test_bad_columns_are_named(columns, error, words):
 
 
 def test_rows_must_give_results_of_one_shape():
-    with pytest.raises(ValueError, match="row 1 differs"):
+    with pytest.raises(ValueError, match=r"not \[0.0\] and \[0.0, 0.0\]"):
         jit(lambda x: [x] if x > 0 else [x, x], rows="stack", shared=())([1.0, -1.0])
 
 
@@ -179,3 +180,38 @@ def test_many_calls_alike_and_then_a_different_one(rows):
         k += len(unusual) == 1 and unusual["t"] is t
         check(**unusual)
     check(t)
+
+
+def test_timestamps_too_large_for_floats_keep_their_differences():
+    start = np.array([0, 1_700_000_000_000_000_001])
+    assert jit(lambda w, a, b: w * (b - a), rows="stack")(1.0, start, start + 100).tolist() == [
+        100,
+        100,
+    ]
+
+
+def test_a_call_after_an_error_works():
+    def f(w, x):
+        if x < 0:
+            raise KeyError
+        return w * x
+
+    fast = jit(f, rows="sum")
+    with pytest.raises(KeyError):
+        fast(1.0, [1.0, -1.0])
+    assert fast(1.0, [1.0, 2.0]) == 3
+
+
+@pytest.mark.parametrize("rows", ["sum", "stack"])
+def test_calls_may_give_results_of_different_shapes(rows):
+    fast = jit(lambda w, x: [w * x] if w > 0 else [w, x], rows=rows)
+    for _ in range(2):
+        assert np.ravel(fast(2.0, [3.0])).tolist() == [6]
+        assert np.ravel(fast(-2.0, [3.0])).tolist() == [-2, 3]
+
+
+def test_threads_may_share_a_fresh_function():
+    fast, x = jit(lambda w, x: w * abs(x) if x < 1 else w, rows="sum"), RNG.normal(size=50_000)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda w: fast(w, x), np.arange(8.0)))
+    assert found == approx(np.arange(8) * np.where(x < 1, abs(x), 1).sum())

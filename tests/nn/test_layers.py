@@ -70,6 +70,16 @@ def test_parameters_are_found_once_and_in_order():
     assert [p.data for p in Nest().parameters()] == [1, 2, 3, 4]
 
 
+def test_a_block_that_is_no_module_is_searched_too():
+    class Block:
+        def __init__(self):
+            self.layers = [nn.Layer(2, 2)]
+
+    model = nn.Module()
+    model.block, model.library, model.kind = Block(), np, Block
+    assert len(model.parameters()) == 6
+
+
 def numbers(model):
     return [p.data for p in model.parameters()]
 

@@ -28,6 +28,16 @@ class Custom(nn.Module):
         self.extras = {"tied": self.gain, "list": [Value(seed / 3), Value(-0.0)]}
 
 
+def holding(item):
+    module = nn.Module()
+    module.item = item
+    return module
+
+
+def grid(*shape):
+    return np.vectorize(Value, [object])(np.zeros(shape))
+
+
 @pytest.mark.parametrize("bias", [True, False])
 def test_an_mlp_is_rebuilt_exactly(path, bias):
     model = nn.MLP(3, [4, 1, 2], activation=Value.tanh, output_activation="gelu", bias=bias)
@@ -119,6 +129,8 @@ def test_a_bad_file_is_named_and_changes_nothing(path, spoil, words):
         (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 2]), r"'2.weight' has shape \(1, 3\).*\(2, 3\)"),
         (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], bias=False), "only the file has '0.bias'"),
         (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], activation="tanh"), "relu.*tanh"),
+        (holding({1: Value(1)}), holding({7: Value(1)}), "only the model has 'item.7'"),
+        (holding(grid(2, 3)), holding(grid(3, 2)), r"'item.0' has shape \(3,\)"),
         (Custom(1), Custom(2, width=3), "only the model has 'body.neurons.2.w'"),
     ],
 )

@@ -8,6 +8,7 @@ import pickle
 import random
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from pytest import approx
 
 import autograd
 import nn
-from autograd import NotCompiledWarning, Value, dot, softmax, tanh
+from autograd import NotCompiledWarning, Value, dot, maximum, softmax, tanh, where
 
 pytestmark = pytest.mark.usefixtures("backend")
 RNG = np.random.default_rng(0)
@@ -168,7 +169,7 @@ def test_a_loss_that_closes_over_the_parameters():
 
 class Clipped(nn.SGD):
     def rule(self, lr, t, theta, grad, *memory):
-        return super().rule(lr / t, t, theta, max(-0.1, min(0.1, grad)), *memory)
+        return super().rule(lr / t, t, theta, maximum(-0.1, where(grad > 0.1, 0.1, grad)), *memory)
 
 
 @pytest.mark.parametrize("batch_size", [1, 8, 100])
@@ -183,6 +184,44 @@ class Clipped(nn.SGD):
 )
 def test_any_optimiser(optimizer_for, batch_size):
     assert_fit_matches_plain_loop(small, X, REALS, lambda _: nn.mse, optimizer_for, batch_size)
+
+
+class Branchy(nn.SGD):
+    def rule(self, lr, t, theta, grad, velocity):
+        velocity *= 0.9
+        velocity += grad
+        return theta - lr * max(-0.1, min(0.1, velocity)), velocity
+
+
+class Decaying(nn.SGD):
+    def rule(self, lr, t, theta, grad, velocity):
+        return theta - lr / (1 + self.steps) * grad, velocity
+
+
+class Projected(nn.SGD):
+    def step(self):
+        super().step()
+        for p in self.params:
+            p.data = min(p.data, 0.3)
+
+
+@pytest.mark.parametrize("kind", [Branchy, Decaying, Projected])
+def test_an_optimiser_that_is_no_pure_rule_takes_its_own_steps(kind):
+    with pytest.warns(NotCompiledWarning, match=kind.__name__):
+        assert_fit_matches_plain_loop(
+            small, X, REALS, lambda _: nn.mse, lambda m: kind(m.parameters(), 0.1)
+        )
+
+
+def test_a_rule_draws_fresh_noise_for_each_parameter():
+    class Noise(nn.Optimizer):
+        def rule(self, lr, t, theta, grad):
+            return (random.random(),)
+
+    model = small()
+    with pytest.warns(NotCompiledWarning, match="random"):
+        nn.fit(model, X, REALS, nn.mse, optimizer=Noise(model.parameters(), 1), epochs=1)
+    assert len(set(numbers(model))) == len(numbers(model))
 
 
 def test_batches_of_many_blocks():
@@ -232,6 +271,18 @@ def test_a_callback_sees_and_steers():
 
     assert fit_line(line, optimizer, callback=callback).loss == [0.5, 0.125]
     assert seen == [(0, 0.5, 0.5, -1, 1), (1, 0.125, 0.625, -0.5, 1.25)]
+
+
+def test_only_true_stops_training():
+    assert len(fit_line(Line(), epochs=3, callback=lambda _, history: history.loss).loss) == 3
+    assert len(fit_line(Line(), epochs=3, callback=lambda *_: np.float64(1) > 0).loss) == 1
+
+
+def test_threads_may_predict_with_a_fresh_model():
+    model, inputs = nn.MLP(64, [128, 1], seed=0), RNG.normal(size=(50, 64))
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: nn.predict(model, inputs), range(8)))
+    assert np.allclose(found, [model(x).data for x in inputs])
 
 
 def test_a_callback_may_set_parameters_and_settings():
@@ -285,6 +336,22 @@ class Averaging(Dropout):
         return self.net(x)
 
 
+class Clamped(Dropout):
+    def __call__(self, x):
+        bias = self.net.layers[1].neurons[0].b
+        bias.data = maximum(bias.data, -0.01)  # which changes nothing at first
+        return self.net(x)
+
+
+class Peak(Dropout):
+    def __init__(self):
+        self.net, self.peak = small(), 1.5
+
+    def __call__(self, x):
+        self.peak = maximum(self.peak, x[0])
+        return self.net([v / self.peak for v in x])
+
+
 @pytest.mark.parametrize(
     ("make", "inputs", "cause"),
     [
@@ -292,6 +359,8 @@ class Averaging(Dropout):
         (Counting, X, "changes outer state"),
         (Embedding, LABELS[:, None], "indexes"),
         (Averaging, X, "sets its own parameters"),
+        (Clamped, X, "sets its own parameters"),
+        (Peak, X, "changes outer state"),
     ],
 )
 def test_a_model_that_cannot_be_compiled_still_trains_with_one_warning(make, inputs, cause):

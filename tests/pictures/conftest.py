@@ -38,7 +38,7 @@ def page(browser):
     context = browser.new_context(viewport={"width": 1920, "height": 1080}, offline=True)
     page, faults = context.new_page(), []
     page.set_default_timeout(10_000)
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
     yield page
     context.close()
