@@ -81,10 +81,12 @@ def sweep(
     grads = dict(seeds)
     edges: Edges
     for node in reversed(order):
-        if node._op is None or (upstream := grads.get(node)) is None:
+        if (upstream := grads.get(node)) is None:
             continue
         if edges_of is not None:
             edges = edges_of(node)
+        elif node._op is None:
+            continue
         elif type(node._a) is tuple:
             edges = zip(node._a, node._da)  # noqa: B905
         else:

@@ -14,6 +14,7 @@ import dataclasses
 import itertools
 import math
 import numbers
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -212,7 +213,14 @@ class Graph:
 
     def row(self, output: Any) -> list[Any]:
         """The derivative of one output in every input."""
-        found = self._gradient(output, check=True)
+        if not isinstance(output, Value):
+            return [self.handed_out(0.0) for _ in self.inputs]
+        order = self.order if len(self.outputs) == 1 else self._behind([output])[1]
+        grads = sweep(order, {output: 1.0}, self._edges_as_values if self.nested else None)
+        found = _found(grads, self.inputs)
+        if not self.warned:
+            wanted = [] if self.nested else found
+            self.warned = warn_unless_finite(output, [*self.inputs, *order], grads, wanted)
         return [self.handed_out(x) for x in found] if self.nested else found
 
     def rows(self) -> list[list[Any]]:
@@ -223,44 +231,26 @@ class Graph:
             return self._rows_by_column()
 
     def _rows_by_column(self) -> list[list[Any]]:
-        # The gradient of Σ uᵢ·yᵢ is linear in u, and its own gradient in u is a column.
-        seeds = [Value(1.0) for _ in self.outputs]
-        since = next_number()
-        weights: dict[Value, Any] = {}
-        for output, seed in zip(self.outputs, seeds, strict=True):
-            if isinstance(output, Value):
-                weights[output] = weights[output] + seed if output in weights else seed
-        linear = Graph(self._in_inputs(self._sweep(self.order, weights)), seeds, since)
-        columns = [linear._gradient(output, check=False) for output in linear.outputs]
+        """With its edges turned round, the same sweep runs from one input to every output."""
+        consumers: dict[Value, list[tuple[Value, Any]]] = defaultdict(list)
+        for node in self.order:
+            recorded = zip(node.parents, node.local_grads, strict=True)
+            for parent, local in self._edges_as_values(node) if self.nested else recorded:
+                consumers[parent].append((node, local))
+        turned = [*reversed(self.order), *self.inputs]
+        sweeps = (sweep(turned, {x: 1.0}, consumers.__getitem__) for x in self.inputs)
+        columns = [_found(slopes, self.outputs) for slopes in sweeps]
         rows = [[self.handed_out(x) for x in row] for row in zip(*columns, strict=True)]
         for output, row in zip(self.outputs, rows, strict=True):
-            if not self.warned and _troubled(data_of(output), row):
-                self._gradient(output, check=True)
+            if _troubled(data_of(output), row):
+                self.row(output)  # which finds where it began, and warns
+                break
         return rows
-
-    def _gradient(self, output: Any, *, check: bool) -> list[Any]:
-        if not isinstance(output, Value):
-            return [0.0] * len(self.inputs)
-        # Passing over a node is cheaper than ordering it, so a few outputs share one order.
-        order = self.order if len(self.outputs) <= 8 else self._behind([output])[1]
-        grads = self._sweep(order, {output: 1.0})
-        found = self._in_inputs(grads)
-        if check and not self.warned:
-            wanted = [] if self.nested else found
-            self.warned = warn_unless_finite(output, [*self.inputs, *order], grads, wanted)
-        return found
-
-    def _sweep(self, order: list[Value], seeds: dict[Value, Any]) -> dict[Value, Any]:
-        return sweep(order, seeds, self._edges_as_values if self.nested else None)
-
-    def _in_inputs(self, grads: dict[Value, Any]) -> list[Any]:
-        # Under `jit`, a gradient that only flows on some calls comes inside a gate.
-        found = [grads.get(x, 0.0) for x in self.inputs]
-        return [g if type(g) is float else getattr(g, "ungated", g) for g in found]
 
     def _edges_as_values(self, node: Value) -> Edges:
         op, operands = node._op, node.operands
-        assert op is not None
+        if op is None:
+            return []
         places = [
             (k, x) for k, x in enumerate(operands) if isinstance(x, Value) and x in self.varying
         ]
@@ -268,6 +258,12 @@ class Graph:
             slopes = op.slopes(operands, node)
             return [(x, slopes[k]) for k, x in places]
         return [(x, op.partials[k](*operands, node)) for k, x in places]
+
+
+def _found(grads: dict[Value, Any], nodes: Sequence[Any]) -> list[Any]:
+    found = [grads.get(x, 0.0) if isinstance(x, Value) else 0.0 for x in nodes]
+    # Under `jit`, a gradient that only flows on some calls comes inside a gate.
+    return [g if type(g) is float else getattr(g, "ungated", g) for g in found]
 
 
 def _troubled(result: Any, row: list[Any]) -> bool:

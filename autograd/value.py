@@ -80,19 +80,21 @@ class Value(Scalar):
         """What the operation was applied to, plain numbers included."""
         if type(self._a) is tuple:
             return tuple(self._b)
-        return tuple(x for x in (self._a, self._b) if x is not None)
+        return tuple([x for x in (self._a, self._b) if x is not None])
 
     @property
     def parents(self) -> tuple[Value, ...]:
         """The operands that are `Value`s. `x * x` has the same parent twice."""
-        return tuple(x for x in self.operands if isinstance(x, Value))
+        if type(self._a) is tuple:
+            return self._a
+        return (self._a,) * (self._da is not None) + (self._b,) * (self._db is not None)
 
     @property
     def local_grads(self) -> tuple[float, ...]:
         """∂self/∂parent for each parent, as it was when this node was made."""
         if type(self._a) is tuple:
             return tuple(self._da)
-        return tuple(slope for slope in (self._da, self._db) if slope is not None)
+        return tuple([slope for slope in (self._da, self._db) if slope is not None])
 
     def _apply(self, op: Op, operands: Sequence[Any]) -> Any:
         """Compute the result, look up its local derivatives in the table, and record both."""

@@ -1,6 +1,7 @@
 import math
 from collections import namedtuple
 from dataclasses import dataclass
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy import integrate, optimize
 import autograd
 import nn
 from autograd import Value, exp, grad, hessian, jacobian, sqrt, value_and_grad, where
-from autograd.value import next_number
+from autograd.backward import sweep
 
 Point = namedtuple("Point", "x y")
 
@@ -138,19 +139,25 @@ def test_grad_warns_where_a_nan_began():
         assert math.isnan(grad(lambda x: sqrt(x) ** 2)(0.0))
 
 
-def test_a_tall_jacobian_of_one_simulation_takes_work_linear_in_the_rows():
-    def work(steps):
-        def simulate(rate):
-            states = [1.0]
-            for _ in range(steps):
-                states.append(states[-1] * rate)
-            return states
+def test_a_tall_jacobian_of_one_simulation_takes_a_sweep_for_each_input(monkeypatch):
+    def simulate(p):
+        states = [p[0]]
+        for _ in range(10_000):
+            states.append(states[-1] * p[1])
+        return states
 
-        before = next_number()
-        assert jacobian(simulate)(1.0) == list(range(steps + 1))
-        return next_number() - before
+    counted = Mock(wraps=sweep)
+    monkeypatch.setattr("autograd.derivatives.sweep", counted)
+    assert jacobian(simulate)([2.0, 1.0]) == [[1, 2 * k] for k in range(10_001)]
+    assert counted.call_count == 2
 
-    assert work(20_000) < 2.1 * work(10_000)
+
+def test_a_tall_jacobian_skips_dead_branches_and_can_be_differentiated():
+    def f(x):
+        return [where(x > k, sqrt(x - k), 5 * x) + sqrt(autograd.relu(-x)) for k in (0, 3, 9)]
+
+    assert jacobian(f)(4.0) == [0.25, 0.5, 5]
+    assert grad(lambda x: sum(jacobian(f)(x)))(4.0) == -1 / 32 - 1 / 4
 
 
 def test_closed_over_gradients_are_left_alone():
