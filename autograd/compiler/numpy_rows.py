@@ -22,7 +22,7 @@ class NumPyRows:
         # A block should fit the cache, yet give each NumPy call enough to do.
         slots = max(plan.sizes[True], 1)
         wanted = max(2**17, 2000 * len(plan.each)) // slots
-        self.block = block = max(1, min(max(wanted, 256), 8192, 2**22 // slots))
+        self.block = block = max(1, min(max(wanted, 256), 16384, 2**22 // slots))
         self._n_steps = len(plan.steps())
         self.workspaces = Pool(lambda: Workspace(plan, widths, block))
 

@@ -107,6 +107,15 @@ def test_arrays_hold_a_value_in_each_element():
     assert autograd.exp(np.array([0.0, v]))[1].op == "exp"
 
 
+@pytest.mark.parametrize(
+    "name", "arcsin arccos fabs exp2 deg2rad rad2deg conjugate real square reciprocal".split()
+)
+def test_numpys_own_names_work(name):
+    function, x = getattr(np, name), Value(-0.3)
+    function(x).backward()
+    assert x.grad == approx((function(-0.3 + 1e-6) - function(-0.3 - 1e-6)) / 2e-6)
+
+
 def test_functions_give_floats_for_plain_numbers():
     results = [autograd.relu(2), autograd.where(True, 1, 2), autograd.sum([1]), autograd.mean([1])]
     results += [autograd.dot([1], [2]), autograd.logsumexp([1]), *autograd.softmax([1])]

@@ -71,37 +71,44 @@ def batch_function(steps: Loops, widths: Sequence[int]) -> Function:
 
 
 def _load(steps: Loops, frame: Frame, arrays: Arrays, widths: Sequence[int], start: Reg) -> None:
-    """Turn the block's rows of data into a vector for each number. Spare lanes repeat the last."""
-    fn, lanes, pitch = frame.fn, steps.lanes, steps.pitch
-    ordered, slot = arrays.order.ne(0), 0
+    """Turn the block's rows of data into a vector for each number."""
+    slot = 0
     for column, width in zip(arrays.columns, widths, strict=True):
-        target, slot = frame.rows.at(slot * pitch), slot + width
+        target, slot = frame.rows.at(slot * steps.pitch), slot + width
         if width == 1:
-            with fn.when(~ordered):
-                for first in fn.range(0, frame.n & -lanes, lanes):
-                    source = column.at(start + first)
-                    target.at(first).store(source.load(lanes))
-                    source.at(PREFETCH).prefetch()
-                for r in fn.range(frame.n & -lanes, frame.n):
-                    target.at(r).store(column.at(start + r).load())
-            with fn.when(ordered):
-                for r in fn.range(0, frame.n):
-                    target.at(r).store(
-                        column.at(arrays.order.at(start + r, INT).load(1, INT)).load()
-                    )
-            continue
-        for first in fn.range(0, frame.n, lanes):
-            positions = [(first + lane).intrinsic("smin", frame.n - 1) for lane in range(lanes)]
-            sources = [column.at(arrays.row(start + r) * width) for r in positions]
-            for j, size in fn.tiles(width, lanes):
-                if size == lanes:
-                    vectors = transposed([source.at(j).load(lanes) for source in sources])
-                else:
-                    vectors = [
-                        fn.vector([s.at(j + k).load() for s in sources]) for k in range(size)
-                    ]
-                for k, vector in enumerate(vectors):
-                    target.at((j + k) * pitch + first).store(vector)
+            _load_numbers(steps, frame, arrays, column, start, target)
+        else:
+            _load_rows(steps, frame, arrays, column, width, start, target)
+
+
+def _load_numbers(
+    steps: Loops, frame: Frame, arrays: Arrays, column: Reg, start: Reg, target: Reg
+) -> None:
+    fn, lanes = frame.fn, steps.lanes
+    in_vectors = arrays.order.eq(0).select(frame.n & -lanes, 0)
+    for first in fn.range(0, in_vectors, lanes):
+        source = column.at(start + first)
+        target.at(first).store(source.load(lanes))
+        source.at(PREFETCH).prefetch()
+    for r in fn.range(in_vectors, frame.n):
+        target.at(r).store(column.at(arrays.row(start + r)).load())
+
+
+def _load_rows(
+    steps: Loops, frame: Frame, arrays: Arrays, column: Reg, width: int, start: Reg, target: Reg
+) -> None:
+    """Spare lanes repeat the last row."""
+    fn, lanes = frame.fn, steps.lanes
+    for first in fn.range(0, frame.n, lanes):
+        positions = [(first + k).intrinsic("smin", frame.n - 1) for k in range(lanes)]
+        sources = [column.at(arrays.row(start + r) * width) for r in positions]
+        for j, size in fn.tiles(width, lanes):
+            if size == lanes:
+                vectors = transposed([source.at(j).load(lanes) for source in sources])
+            else:
+                vectors = [fn.vector([s.at(j + k).load() for s in sources]) for k in range(size)]
+            for k, vector in enumerate(vectors):
+                target.at((j + k) * steps.pitch + first).store(vector)
 
 
 def _mark_rows(steps: Loops, frame: Frame, arrays: Arrays, start: Reg) -> Reg:
