@@ -25,6 +25,8 @@ from benchmarks.timing import agree, compare, duration, once, race, report, repo
 from benchmarks.training import LARGE, SMALL
 
 jax.config.update("jax_enable_x64", True)
+# Handing each call to another thread can cost JAX ten times as much as a small call itself.
+jax.config.update("jax_cpu_enable_async_dispatch", False)
 JAX = types.SimpleNamespace(**vars(jnp), erf=jax.scipy.special.erf)
 ODE_STEPS = 300
 

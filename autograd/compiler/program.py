@@ -7,6 +7,7 @@ Where the function branched, it has a guard: a number that must be 0 for the pro
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 import math
 from collections import Counter
@@ -73,27 +74,33 @@ class Program:
         return [numbers[k] for k in self.outputs]
 
     def __repr__(self) -> str:
-        names = {k: f"x{k}" for k in range(self.n_inputs)}
-        names |= {k: f"{number:.6g}" for k, number in self.constants.items()}
-        names |= {k: f"v{n}" for n, k in enumerate(self.code, 1)}
         steps, half = list(self.code), LISTED_LINES // 2
-        lines = [self._line(k, names) for k in steps[:half]]
+
+        def name(k: int) -> str:
+            if k in self.constants:
+                return f"{self.constants[k]:.6g}"
+            return f"x{k}" if k < self.n_inputs else f"v{bisect.bisect(steps, k)}"
+
+        lines = [self._line(k, name) for k in steps[:half]]
         if len(steps) > LISTED_LINES:
             lines.append(f"... {len(steps) - LISTED_LINES:,} more instructions")
-        lines += [self._line(k, names) for k in steps[half:][-half:]]
-        lines.append(f"return {_listed([names[k] for k in self.outputs])}")
-        header = f"program({_listed([names[k] for k in range(self.n_inputs)])}):"
-        return "\n    ".join([header, *lines])
+        lines += [self._line(k, name) for k in steps[max(half, len(steps) - half) :]]
+        lines.append(f"return {_listed(self.outputs, name)}")
+        return "\n    ".join([f"program({_listed(range(self.n_inputs), name)}):", *lines])
 
-    def _line(self, k: int, names: dict[int, str]) -> str:
+    def _line(self, k: int, name: Callable[[int], str]) -> str:
         op, *operands = self.code[k]
-        words = [names[j] for j in operands]
-        text = f" {INFIX[op]} ".join(words) if op in INFIX else f"{op.name}({_listed(words)})"
-        return f"{names[k]} = {text}" + "    # if true, take another path" * (k in self.guards)
+        if op in INFIX:
+            text = f" {INFIX[op]} ".join(map(name, operands))
+        else:
+            text = f"{op.name}({_listed(operands, name)})"
+        return f"{name(k)} = {text}" + "    # if true, take another path" * (k in self.guards)
 
 
-def _listed(words: Sequence[str]) -> str:
-    return ", ".join(words if len(words) <= 8 else [*words[:4], "...", *words[-2:]])
+def _listed(ids: Sequence[int], name: Callable[[int], str]) -> str:
+    if len(ids) <= 8:
+        return ", ".join(map(name, ids))
+    return ", ".join([*map(name, ids[:4]), "...", *map(name, ids[-2:])])
 
 
 def needed(code: Iterable[tuple[int, Instruction]], roots: Iterable[int]) -> dict[int, Instruction]:

@@ -148,7 +148,7 @@ class Walk:
             self.reach(name, [x for x in gc.get_referents(item) if not _is_namespace(x, item)])
         if isinstance(attributes := getattr(item, "__dict__", None), dict):
             self.seen[id(attributes)] = attributes
-            self.visit_dict(f"an attribute of {type(item).__name__}", attributes, by_key=True)
+            self.visit_dict(f"an attribute of {type(item).__name__}", attributes)
         self.visit_slots(item)
         self.visit_class(type(item), constructed=False)
 
@@ -159,21 +159,30 @@ class Walk:
                     content = getattr(item, slot, MISSING)
                     self.probe(slot, "getattr({}, {}, {}) is {}", item, slot, MISSING, content)
 
-    def visit_dict(self, name: str, item: dict[Any, Any], *, by_key: bool = False) -> None:
-        if by_key:  # the names make a better warning
-            self.todo += [
-                (f"the attribute {k}", x) for k, x in item.items() if type(x) not in _PLAIN
-            ]
-        self.visit_container(name, item.keys(), reach=not by_key)
-        self.visit_container(name, item.values(), reach=not by_key)
+    def visit_dict(self, name: str, item: dict[Any, Any]) -> None:
+        if self.is_small(item) and all(type(key) is str for key in item):
+            self.probe(name, "tuple({}) == {}", item, tuple(item))
+            for key in item:
+                self.look_up(item, key)
+        else:
+            self.visit_container(name, item.keys())
+            self.visit_container(name, item.values())
 
-    def visit_container(self, name: str, view: Collection[Any], *, reach: bool = True) -> None:
+    def is_small(self, item: Collection[Any]) -> bool:
+        """A few items are quicker to test one by one than to put through a general loop."""
+        return type(item) in (dict, list) and len(item) <= 8 and len(self.probes) < 100
+
+    def visit_container(self, name: str, view: Collection[Any]) -> None:
         snapshot = tuple(view)
-        if len(snapshot) < LONG:
+        if self.is_small(view):
+            self.probe(name, "len({}) == {}", view, len(view))
+            for k, x in enumerate(snapshot):
+                self.probe(name, ITEM_IS, view, k, x)
+        elif len(snapshot) < LONG:
             self.containers.append((name, view, snapshot))
         else:  # the snapshot keeps its items alive, so their addresses cannot be reused
             self.probe(name, "{0}({1}) == {2}", _addresses, view, _addresses(snapshot), snapshot)
-        self.reach(name, snapshot if reach else ())
+        self.reach(name, snapshot)
 
     def visit_class(self, cls: type, *, constructed: bool) -> None:
         for base in cls.__mro__[:-1]:
