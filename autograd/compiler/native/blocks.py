@@ -13,7 +13,7 @@ from autograd.compiler.native.steps import Frame, Loops
 from autograd.compiler.plan import Plan
 from autograd.compiler.program import Program
 
-PREFETCH = 128  # how many rows ahead to ask for, so that memory works while we compute
+PREFETCH = 256  # how many rows ahead to ask for, so that memory works while we compute
 
 
 class Arrays(NamedTuple):

@@ -44,11 +44,9 @@ def _on_threads(share: Callable[[int, int], int], n_chunks: int) -> int:
     return share(0, ends[1]) + sum(other.result() for other in others)
 
 
-def _block_size(plan: Plan, batch: int, lanes: int) -> int:
+def _block_size(batch: int, lanes: int) -> int:
     """As many rows as keep a block in the cache, in whole tiles."""
-    has_products = any(isinstance(step, Product | Outer) for step in plan.steps())
-    fitting = 128 if has_products else 64
-    vectors = -(-min(batch, fitting) // lanes)
+    vectors = -(-min(batch, 128) // lanes)
     width = vectors_per_tile(vectors, lanes)
     return -(-vectors // width) * width * lanes
 
@@ -65,7 +63,7 @@ class NativeRows:
     def __init__(self, plan: Plan, widths: Sequence[int], batch: int) -> None:
         self.plan, self.n_columns, self.work = plan, len(widths), _work_per_row(plan)
         module = Module()
-        self.block = _block_size(plan, batch, module.lanes)
+        self.block = _block_size(batch, module.lanes)
         steps = Loops(module, plan, self.block)
         self.calls_python = steps.calls_python
         before, one_batch = steps.shared_phase(), batch_function(steps, widths)

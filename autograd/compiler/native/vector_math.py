@@ -54,7 +54,8 @@ def _reduced(x: Reg, period: Fraction, pieces: int) -> tuple[Reg, Reg]:
 
 
 def _clamped(x: Reg, low: float, high: float) -> Reg:
-    return (x < low).select(low, (x > high).select(high, x))  # NaN passes through
+    x = (x > high).select(high, x)  # NaN passes through
+    return (x < low).select(low, x)
 
 
 def _two_to(k: Reg) -> Reg:
