@@ -202,6 +202,7 @@ def test_players_in_a_notebook_keep_to_themselves(page):
     first, second = (page.frame_locator("iframe").nth(k) for k in range(2))
     second.get_by_role("button", name="Next").click()
     press(page, "ArrowRight")
+    second.get_by_text("3 / 9").wait_for()  # a frame may live in another process
     assert (counter(first), counter(second)) == ("1 / 9", "3 / 9")
 
 
