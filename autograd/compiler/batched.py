@@ -18,7 +18,7 @@ from autograd.arrays import Array
 from autograd.backward import sweep, topological_order
 from autograd.compiler import backends
 from autograd.compiler.gates import Gated
-from autograd.compiler.jobs import MANY, Job
+from autograd.compiler.jobs import Job, usual_batch
 from autograd.compiler.program import Program
 from autograd.compiler.rows import Explore, Results, RowPaths
 from autograd.compiler.symbols import Tape
@@ -60,8 +60,8 @@ class Batched:
         data: Data,
         *,
         trained: int | None = None,
-        roots: Sequence[Any] = (),
-        warned: set[str] | None = None,
+        roots: Sequence[Any],
+        warned: set[str],
     ) -> None:
         self.f, self.parameters, self.trained = f, parameters, trained
         self.tracer = Tracer(name, [f, *roots], parameters, warned=warned)
@@ -89,7 +89,7 @@ class Batched:
         """The results for every row, with the parameters as they are."""
         results = Results("stack", len(data))
         job = Job(self.read(), data.columns, None, None)
-        self.paths.run(job, 8 if len(data) <= 8 else MANY, self._explorer(data, None), results)
+        self.paths.run(job, usual_batch(len(data)), self._explorer(data, None), results)
         return results.array.reshape(len(data), *results.template.leaves[0].shape)
 
     def descend(

@@ -13,6 +13,11 @@ NO_ROWS = np.empty(0, np.intp)
 MANY = 1 << 20  # stands for any batch too large to be one block
 
 
+def usual_batch(n_rows: int) -> int:
+    """Calls with a handful of rows share one size of machine code, and all others another."""
+    return 8 if n_rows <= 8 else MANY
+
+
 class Job(NamedTuple):
     """Rows to run: those in `order` or, if it is None, all of them."""
 

@@ -13,7 +13,7 @@ import numpy as np
 from autograd.arrays import Array
 from autograd.compiler.arguments import Arguments
 from autograd.compiler.fusing import Mode
-from autograd.compiler.jobs import MANY, Job
+from autograd.compiler.jobs import Job, usual_batch
 from autograd.compiler.program import Program
 from autograd.compiler.rows import Results, RowPaths
 from autograd.compiler.tracing import Tracer
@@ -93,7 +93,7 @@ class RowCall:
         kinds = tuple([(column.dtype, column.shape[1:]) for column in self.columns])
         self.key = self.shared.key, self.structure, kinds
         self.holds_values = self.shared.holds_values or any(dtype == "O" for dtype, _ in kinds)
-        self.batch, self.positions = 8 if self.n_rows <= 8 else MANY, list(per_row)
+        self.batch, self.positions = usual_batch(self.n_rows), list(per_row)
         self.is_ready = all(c.dtype == float and c.flags.c_contiguous for c in self.columns)
         self.is_as_given = (
             self.is_ready

@@ -56,13 +56,13 @@ class Tracer:
         roots: list[Any],
         traced: Collection[Value] = (),
         *,
-        warned: set[str] | None = None,
+        warned: set[str],
     ) -> None:
         self.name, self.roots, self.traced = name, roots, traced
         self.watch: Watch | None = None
         self.programs: list[Program] = []
         self.refused = False
-        self.warned = set() if warned is None else warned
+        self.warned = warned
         self._attempts = self._changes = 0
 
     def is_current(self) -> bool:

@@ -47,7 +47,7 @@ _ONLY_ON_FLOATS = {"nan_to_num", "logical_and", "logical_or"}  # on objects they
 _NEVER_THE_USERS = {"numpy", "scipy", "pandas", "sklearn", "matplotlib", "torch", "jax"}
 _ANY_NAME = {"getattr", "hasattr", "vars", "globals", "eval", "__dict__"}
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
-_NEVER_CALLED = {"__repr__", "__str__", "__annotations__", "__dataclass_fields__"}
+_NEVER_CALLED = {"__repr__", "__str__"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
