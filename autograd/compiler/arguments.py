@@ -89,21 +89,35 @@ class Arguments:
         """`call(args, kwargs)`, and whatever about it stands in the way of tracing."""
         given = self.args, self.kwargs
         before = _fingerprint(given)
+
+        def can_repeat() -> bool:
+            return tracer.is_current() and _fingerprint(given) == before
+
         try:
-            outcome = _outcome(call(self.args, self.kwargs))
+            outcome = _outcome(call(*given))
         except (ZeroDivisionError, OverflowError):
-            if not (tracer.is_current() and _fingerprint(given) == before):
+            if not can_repeat():
                 raise
-            # Programs follow IEEE 754, as Values do, so answer this call in that way too.
-            leaves = [np.float64(x) if type(x) is float else x for x in self.leaves]
-            with np.errstate(all="ignore"):
-                result, numbers, obstacle = _outcome(call(*self.structure.fill(leaves)))
-            leaves, structure = flatten(result)
-            result = structure.fill(float(x) if type(x) is np.float64 else x for x in leaves)
-            outcome = Outcome(result, numbers, obstacle)
+            outcome = self._run_in_ieee(call)
+        if outcome.obstacle and _holds_complex(outcome.result) and can_repeat():
+            again = self._run_in_ieee(call)
+            outcome = outcome if again.obstacle else again  # complex on purpose, or (−8) ** 0.5
         if _fingerprint(given) != before:
             return outcome._replace(obstacle=_CHANGES_ARGUMENTS)
         return outcome
+
+    def _run_in_ieee(self, call: Callable[..., Any]) -> Outcome:
+        """Programs follow IEEE 754, as Values do, so a first call must answer in that way too."""
+        leaves = [np.float64(x) if type(x) is float else x for x in self.leaves]
+        with np.errstate(all="ignore"):
+            outcome = _outcome(call(*self.structure.fill(leaves)))
+        leaves, structure = flatten(outcome.result)
+        result = structure.fill(float(x) if type(x) is np.float64 else x for x in leaves)
+        return outcome._replace(result=result)
+
+
+def _holds_complex(result: Any) -> bool:
+    return any(type(leaf) is complex for leaf in flatten(result)[0])
 
 
 def _fingerprint(arguments: Any) -> tuple[Structure, list[Any]]:

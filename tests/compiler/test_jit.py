@@ -120,6 +120,13 @@ def test_rewrites_keep_ieee_results(first):
     np.testing.assert_array_equal(fast(nan), (nan,) * 5)
 
 
+@pytest.mark.parametrize("first", [4.0, -8.0])
+def test_the_root_of_a_negative_number_is_nan_whichever_call_comes_first(first):
+    fast = jit(lambda x: x**0.5)
+    fast(first)
+    assert math.isnan(fast(-8.0)) and fast(4.0) == 2
+
+
 def test_a_function_that_catches_a_division_by_zero_still_does():
     def f(x):
         try:
