@@ -6,8 +6,8 @@ Chain rule ①, one path.       x feeds only y:   ∂E/∂x = ∂E/∂y · ∂y/
 Chain rule ②, several paths.  x feeds y₁ … yₖ:  ∂E/∂x = Σⱼ ∂E/∂yⱼ · ∂yⱼ/∂x
 
 Each node y already holds its local derivatives ∂y/∂x. What remains is to visit every y before its
-x, so that ∂E/∂y is complete by the time it is passed on. So `backward`, at the end, lists the nodes
-from oldest to newest, and `sweep` goes through that list in reverse.
+x, so that ∂E/∂y is complete by the time it is passed on. So we list the nodes from oldest to newest,
+and sweep through that list in reverse.
 """
 
 from __future__ import annotations
@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 def sweep(
     order: Sequence[Value], seeds: dict[Value, Any], edges_of: Callable[[Value], Any] | None = None
 ) -> dict[Value, Any]:
-    """The gradient of each node, from `order`, oldest first, and the seeds {E: 1.0}: ∂E/∂E = 1.
+    """Each node's gradient. `order` lists the nodes, and `seeds` is {E: 1.0}, since ∂E/∂E = 1.
 
-    On a first reading, take `edges_of` to be None. Higher derivatives use it to supply the slopes.
+    On a first reading, ignore both `continue`s, and `edges_of`, which serves higher derivatives.
     """
     grads = dict(seeds)
     for node in reversed(order):
-        if node not in grads:  # every path from it to E was cut
+        if node not in grads:  # nothing flowed back to it
             continue
         upstream = grads[node]  # ∂E/∂y
         edges = edges_of(node) if edges_of else zip(node.parents, node.local_grads)

@@ -45,7 +45,7 @@ class Value(Operators):
         self.operation: Op | None = None
         self.operands: tuple[Value | float, ...] = ()  # x + 1 has one parent, but two operands
 
-    # Each operation returns new_node(data, parents, local_grads, operation[, operands]).
+    # Each operation returns new_node(data, parents, local_grads, …): a `Value` with those set.
     # `+` and `*` are so common that we copy their slopes out of the table, for speed.
 
     def __add__(self, other: Value | Real) -> Value:
@@ -74,6 +74,8 @@ class Value(Operators):
         """Find ∂self/∂node for each node that this was computed from, as that node's `.grad`."""
         backward(self)
 
+    # That is the whole idea, so go on to `backward.py`. The rest of this file is plumbing.
+
     def detach(self) -> Value:
         """A new leaf with the same number, through which no gradient flows back."""
         return Value(self.data, label=self.label)
@@ -87,7 +89,7 @@ def new_node(
     operands: tuple[Value | float, ...] = (),  # needed only if there are plain numbers among them
 ) -> Value:
     """An inner node: a `Value` that was computed from others."""
-    node = object.__new__(Value)  # a blank one, without running `__init__`, which makes a leaf
+    node = object.__new__(Value)  # a blank one: `__init__` would take time to make it a leaf first
     node.data = data
     node.grad = 0.0
     node.parents = parents
@@ -99,5 +101,5 @@ def new_node(
     return node
 
 
-# Plumbing: the base class makes nodes too, and importing this file there would be a circle.
+# The base class makes nodes too, but cannot import this file, which imports it.
 Operators._node = staticmethod(new_node)
