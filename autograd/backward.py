@@ -6,8 +6,8 @@ Chain rule ①, one path.       x feeds only y:   ∂E/∂x = ∂E/∂y · ∂y/
 Chain rule ②, several paths.  x feeds y₁ … yₖ:  ∂E/∂x = Σⱼ ∂E/∂yⱼ · ∂yⱼ/∂x
 
 Each node y already holds its local derivatives ∂y/∂x. What remains is to visit every y before its
-x, so that ∂E/∂y is complete by the time it is passed on. So we list the nodes from oldest to newest,
-and sweep through that list in reverse.
+x, so that ∂E/∂y is complete by the time it is passed on. So we list the nodes from oldest to
+newest, and sweep through that list in reverse.
 """
 
 from __future__ import annotations
