@@ -32,8 +32,9 @@ from nn.optimizers import SGD, Adam, Optimizer
 
 if TYPE_CHECKING:
     from nn.explaining import Explanation, explain
+    from nn.history import Diverged, History
     from nn.storage import load, save
-    from nn.training import Diverged, History, fit, predict
+    from nn.training import fit, predict
 
 __all__ = [
     "MLP", "SGD", "Adam", "Diverged", "Explanation", "History", "Layer", "Module", "Neuron",
@@ -44,7 +45,7 @@ __all__ = [
 # These need NumPy, so they load on first use.
 _LAZY = {
     "Explanation": "explaining", "explain": "explaining", "load": "storage", "save": "storage",
-    "Diverged": "training", "History": "training", "fit": "training", "predict": "training",
+    "Diverged": "history", "History": "history", "fit": "training", "predict": "training",
 }  # fmt: skip
 if not TYPE_CHECKING:  # or a type checker would accept any name at all
     __getattr__, __dir__ = load_on_first_use(globals(), _LAZY)

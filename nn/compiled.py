@@ -16,6 +16,7 @@ from autograd.compiler import Batched, Data, RowError, Update
 from nn.checks import as_list, in_range
 from nn.module import Module
 from nn.optimizers import PLAIN_METHODS, Optimizer
+from nn.restoring import left_as_it_was
 
 Flat = tuple[list[Any], tuple[int, ...]]  # numbers, and the shape that they came in
 
@@ -45,19 +46,30 @@ def programs_of(model: Module) -> Programs:
 
 def for_predicting(model: Module, data: Data) -> Batched:
     def outputs(x: Any) -> Flat:
-        return _flattened(model(x))
+        return flattened(model(x))
 
     return _kept("predict", outputs, model, data, None, [])
 
 
 def for_training(model: Module, data: Data, loss: Any, trained: list[Value]) -> Batched:
-    def cost(x: Any, y: Any) -> Flat:
-        result = loss(model(x), y)
-        if not isinstance(result, Value | numbers.Real):
-            raise TypeError(f"The loss must return one number, not {reprlib.repr(result)}.")
-        return _flattened(result)
+    return _kept("fit", _cost(model, loss), model, data, loss, trained)
 
-    return _kept("fit", cost, model, data, loss, trained)
+
+def for_validating(model: Module, data: Data, loss: Any) -> Batched:
+    return _kept("validation", _cost(model, loss), model, data, loss, [])
+
+
+def _cost(model: Module, loss: Any) -> Callable[..., Flat]:
+    def cost(x: Any, y: Any) -> Flat:
+        return flattened(checked_cost(loss(model(x), y)))
+
+    return cost
+
+
+def checked_cost(result: Any) -> Any:
+    if not isinstance(result, Value | numbers.Real):
+        raise TypeError(f"The loss must return one number, not {reprlib.repr(result)}.")
+    return result
 
 
 def _kept(
@@ -69,11 +81,18 @@ def _kept(
     old_key, batched = programs.latest.get(use, (None, None))
     if batched is None or old_key != key or not batched.is_current():
         parameters = list(dict.fromkeys([*trained, *model.parameters()]))
-        name, warned = f"nn.{use} of {type(model).__name__}", programs.warned[use]
-        count, roots = (len(trained), [model, loss]) if use == "fit" else (None, [model])
+        caller = "predict" if use == "predict" else "fit"
+        name, warned = f"nn.{caller} of {type(model).__name__}", programs.warned[caller]
+        count = len(trained) if use == "fit" else None
+        roots = [model] if loss is None else [model, loss]
         batched = Batched(name, f, parameters, trained=count, roots=roots, warned=warned)
         programs.latest[use] = key, batched
     return batched
+
+
+def only_looking(model: Module, batched: Batched) -> contextlib.AbstractContextManager[None]:
+    """The compiler's watch knows every random generator that the code can reach."""
+    return left_as_it_was(model, batched.cache.current_watch()._generators)
 
 
 def for_stepping(model: Module, optimizer: Optimizer, batched: Batched) -> Update:
@@ -101,19 +120,19 @@ def _more_than_a_rule(optimizer: Optimizer, batched: Batched) -> str | None:
     return None
 
 
-def _flattened(output: Any) -> Flat:
+def flattened(output: Any) -> Flat:
     if isinstance(output, Value | float):
         return [output], ()
     if isinstance(output, numbers.Real):
         return [float(output)], ()
-    parts = [_flattened(item) for item in as_list(output, "The model's output")]
+    parts = [flattened(item) for item in as_list(output, "The model's output")]
     if len({shape for _, shape in parts}) != 1:
         raise ValueError("The model's output must be a number, or lists of numbers of one length.")
     return [x for flat, _ in parts for x in flat], (len(parts), *parts[0][1])
 
 
 @contextlib.contextmanager
-def naming_the_row(data: Data) -> Iterator[None]:
+def naming_the_row(data: Data, name: str = "") -> Iterator[None]:
     """Let an error from the model or the loss through as it is, but for the row's number."""
     try:
         yield
@@ -121,9 +140,10 @@ def naming_the_row(data: Data) -> Iterator[None]:
         error = wrapper.__cause__
         assert error is not None
         if type(error) in (ValueError, TypeError) and len(error.args) == 1:
-            error.args = (f"Row {wrapper.row}: {error}",)
+            place = f" of the {name}" if name else ""
+            error.args = (f"Row {wrapper.row}{place}: {error}",)
         else:
-            error.add_note(f"This was on row {wrapper.row} of the data.")
+            error.add_note(f"This was on row {wrapper.row} of the {name or 'data'}.")
         if data.arrays[0].shape[1:] == (1,):
             error.add_note("X has one feature, so each x is a list of one number.")
             error.add_note("If X was meant as a single sample, pass [X].")

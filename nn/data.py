@@ -10,17 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
+from autograd.compiler import Data
 
 
-def as_inputs(X: Any) -> NDArray[Any]:
+def as_samples(X: Any, y: Any, *, prefix: str = "") -> Data:
+    """Inputs and targets, paired by position. `prefix` goes before their names in an error."""
+    inputs, targets = as_inputs(X, f"{prefix}X"), as_rows(y, f"{prefix}y")
+    if len(inputs) != len(targets):
+        raise ValueError(
+            f"{prefix}X has {len(inputs)} rows and {prefix}y has {len(targets)}. "
+            "They must be equal."
+        )
+    return Data(inputs, targets)
+
+
+def as_inputs(X: Any, name: str = "X") -> NDArray[Any]:
     """One row for each sample. A single feature may come as a flat list."""
-    array = as_rows(X, "X")
+    array = as_rows(X, name)
     return array[:, None] if array.ndim == 1 else array
 
 
 def as_rows(data: Any, name: str) -> NDArray[Any]:
     if hasattr(data, "toarray"):
-        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+        raise TypeError(f"{name} is a sparse matrix. Pass {name.split()[-1]}.toarray().")
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
     data = list(data) if isinstance(data, Iterator) else data

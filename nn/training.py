@@ -6,49 +6,36 @@ parameters live in one flat array, which is written back before any of the user'
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import reprlib
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from autograd.compiler import Batched, Data, Descent, Update
-from autograd.support.wording import checked_count, counted
+from autograd.support.wording import checked_count, describe
 from nn.checks import Seed, random_source
 from nn.columns import after_training, check_for_predicting
-from nn.compiled import for_predicting, for_stepping, for_training, naming_the_row, programs_of
-from nn.data import as_inputs, as_rows
+from nn.compiled import (
+    for_predicting,
+    for_stepping,
+    for_training,
+    for_validating,
+    naming_the_row,
+    only_looking,
+    programs_of,
+)
+from nn.data import as_inputs, as_samples
+from nn.history import Diverged, History, attach_history
 from nn.losses import check_not_squashed_twice
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
+from nn.progress import ProgressBar
 
 Loss = Callable[[Any, Any], Any]
-
-
-@dataclasses.dataclass
-class History:
-    """`loss` holds, for each epoch, the mean over its samples."""
-
-    loss: list[float] = dataclasses.field(default_factory=list)
-
-    def __repr__(self) -> str:
-        epochs = counted(len(self.loss), "epoch")
-        if not self.loss:
-            return f"History({epochs})"
-        return f"History({epochs}, first loss {self.loss[0]:.4g}, last {self.loss[-1]:.4g})"
-
-
-class Diverged(ArithmeticError):
-    """Training reached an inf or a NaN. `history` holds the epochs before that."""
-
-    def __init__(self, message: str, history: History | None = None) -> None:
-        super().__init__(message)
-        self.history = history or History()
+FAIR_SAMPLE = 8  # rows. The loss of fewer may be far from that of the whole data.
 
 
 def predict(model: Module, X: Any) -> NDArray[np.float64]:
@@ -73,12 +60,14 @@ def fit(
     optimizer: Optimizer | None = None,
     epochs: int = 100,
     batch_size: int = 32,
+    validation: tuple[Any, Any] | None = None,
     seed: Seed = None,
     progress: bool | None = None,
     callback: Callable[[int, History], Any] | None = None,
 ) -> History:
     """Descend the mean of `loss(model(x), y)` over shuffled batches, by default with Adam at 0.01.
 
+    `validation=(X, y)` is data to measure the loss on after each epoch, and not to learn from.
     `callback(epoch, history)` runs after each epoch, counted from 0, and returns True to stop.
 
     >>> from nn import MLP, mse
@@ -88,7 +77,8 @@ def fit(
     array([21.])
     """
     columns = after_training(model, X=X, y=y)
-    data = _checked_data(X, y)
+    data = as_samples(X, y)
+    held_out = None if validation is None else _checked_validation(validation)
     epochs, batch_size = checked_count(epochs, "epochs"), checked_count(batch_size, "batch_size")
     if not callable(loss):
         raise TypeError(f"loss must be a function, such as nn.mse, not {reprlib.repr(loss)}.")
@@ -98,17 +88,24 @@ def fit(
     shuffler = np.random.default_rng(random_source(seed).getrandbits(64))
     run = _Run(model, data, loss, _checked_optimizer(optimizer, model), min(batch_size, len(data)))
 
-    with _progress_bar(epochs, len(data), progress) as bar, naming_the_row(data):
+    with ProgressBar(epochs, len(data), progress) as bar, naming_the_row(data):
         try:
             programs_of(model).columns = columns
+            if validation is not None and held_out is not None:
+                check_columns(model, *validation)
+                run.mean_loss(held_out)  # a bad row is an error now, and not after an epoch's work
             for epoch in range(epochs):
                 run.epoch(shuffler.permutation(len(data)), (epochs - epoch - 1) * len(data), bar)
+                run.record(held_out, bar)
                 if callback is not None:
                     run.write_state()
                     answer = callback(epoch, run.history)
                     if answer is True or answer is np.True_:
                         break
-        except (Diverged, KeyboardInterrupt):
+        except KeyboardInterrupt as interrupt:
+            attach_history(interrupt, run.history)
+            raise
+        except Diverged:
             raise
         except Exception:
             run.undo_first_epoch()
@@ -116,6 +113,12 @@ def fit(
         finally:
             run.write_state()
     return run.history
+
+
+def check_columns(model: Module, X: Any, y: Any) -> None:
+    """Data that the model is judged on must have the columns that it was trained on."""
+    check_for_predicting(model, X)
+    after_training(model, y=y)  # it only compares, and stores nothing
 
 
 class _Run:
@@ -183,13 +186,14 @@ class _Run:
             self.state = self.start
             programs_of(self.model).columns = self.old_columns
 
-    def epoch(self, order: NDArray[np.intp], to_come: int, bar: Any) -> None:
+    def epoch(self, order: NDArray[np.intp], to_come: int, bar: ProgressBar) -> None:
         self.state = (self.state or self.read_state())._replace(loss=0.0)
         self.start = self.start or self.state
         careful = 0  # rows to take a step at a time, to find the last finite parameters
         while len(order):
             done = 0
-            if careful <= 0:
+            is_first = self.state is self.start  # taken alone, to note its loss
+            if careful <= 0 and not is_first:
                 state, done = self.batched.descend(
                     self.state, self.data, order, self.batch, self.update, to_come
                 )
@@ -198,26 +202,45 @@ class _Run:
             if not done:
                 state, done = self._step(self.state, order[: self.batch]), len(order[: self.batch])
                 if not _is_finite(state):
-                    raise Diverged(self._divergence(), self.history)
+                    raise self._divergence()
+                if is_first and done >= min(FAIR_SAMPLE, len(self.data)):
+                    self.history._untrained_loss = state.loss / done
             self.state, order, careful = state, order[done:], careful - done
-            bar.update(done)
+            bar.advance(done)
         if self.state.loss and not self.batched.reaches_parameters:
             raise ValueError(
                 "The loss does not depend on the parameters, so there is nothing to learn. Check "
                 "that the optimiser has this model's parameters, and that nothing reads .data."
             )
-        self.history.loss.append(self.state.loss / len(self.data))
-        bar.set_postfix_str(f"loss {self.history.loss[-1]:.4g}", refresh=False)
 
-    def _divergence(self) -> str:
+    def record(self, held_out: Data | None, bar: ProgressBar) -> None:
+        """Add the epoch that has just ended to the history."""
+        assert self.state is not None
+        loss = self.state.loss / len(self.data)
+        postfix = f"loss {loss:.4g}"
+        if held_out is not None:
+            self.batched.write(self.state.theta)
+            self.history.validation_loss.append(self.mean_loss(held_out))
+            postfix += f", validation {self.history.validation_loss[-1]:.4g}"
+        self.history.loss.append(loss)
+        bar.set_postfix_str(postfix, refresh=False)
+
+    def mean_loss(self, held_out: Data) -> float:
+        batched = for_validating(self.model, held_out, self.loss)
+        with only_looking(self.model, batched), naming_the_row(held_out, "validation data"):
+            return float(batched.stack(held_out).mean())
+
+    def _divergence(self) -> Diverged:
         assert self.state is not None and self.start is not None
         message = (
             f"Training diverged in epoch {len(self.history.loss)}: the loss or its gradient is no "
             f"longer finite. Try a lower rate than {self.optimizer.lr:g}, or scale the inputs."
         )
-        if self.state.steps == self.start.steps:
+        if self.state.steps == self.start.steps:  # no step was taken, so the rate is not to blame
             message += " It was the very first step, so backward() on one sample may name a cause."
-        return f"{message} The model holds its last finite parameters."
+        else:
+            self.history._diverged_at_rate = self.optimizer.lr
+        return Diverged(f"{message} The model holds its last finite parameters.", self.history)
 
 
 def _is_finite(state: Descent) -> bool:
@@ -225,11 +248,10 @@ def _is_finite(state: Descent) -> bool:
     return math.isfinite(state.loss) and all(np.isfinite(array).all() for array in arrays)
 
 
-def _checked_data(X: Any, y: Any) -> Data:
-    inputs, targets = as_inputs(X), as_rows(y, "y")
-    if len(inputs) != len(targets):
-        raise ValueError(f"X has {len(inputs)} rows and y has {len(targets)}. They must be equal.")
-    return Data(inputs, targets)
+def _checked_validation(validation: Any) -> Data:
+    if not (isinstance(validation, tuple | list) and len(validation) == 2):
+        raise TypeError(f"validation must be a pair (X, y), not {describe(validation)}.")
+    return as_samples(*validation, prefix="validation ")
 
 
 def _checked_optimizer(optimizer: Optimizer | None, model: Module) -> Optimizer:
@@ -244,13 +266,3 @@ def _checked_optimizer(optimizer: Optimizer | None, model: Module) -> Optimizer:
             f"not {reprlib.repr(optimizer)}."
         )
     return optimizer
-
-
-def _progress_bar(epochs: int, n_rows: int, progress: bool | None) -> Any:
-    """By default it shows on a terminal and in a notebook, and stays out of logs."""
-    if progress is None:
-        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    layout = "{percentage:3.0f}%|{bar}| epoch {n:.0f}/{total:.0f} [{elapsed}<{remaining}{postfix}]"
-    return tqdm(
-        total=epochs * n_rows, unit_scale=1 / n_rows, bar_format=layout, disable=not progress
-    )

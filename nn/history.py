@@ -1,0 +1,88 @@
+"""`History`: the losses of one call of `fit`, and how they reach you if that call never returns."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+from autograd.support.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclasses.dataclass
+class History:
+    """One loss for each epoch.
+
+    `loss` is the mean over the epoch's samples, each as it was met. `validation_loss` is the mean
+    over the validation data at the epoch's end, and is empty if there was none.
+
+    >>> History([0.9, 0.4, 0.2], [0.8, 0.5, 0.6])
+    History(3 epochs, first loss 0.9, last 0.2; validation last 0.6, best 0.5 in epoch 1)
+    """
+
+    loss: list[float] = dataclasses.field(default_factory=list)
+    validation_loss: list[float] = dataclasses.field(default_factory=list)
+    # What `fit` notes for `diagnose`, which cannot tell these from the losses.
+    _untrained_loss: float | None = dataclasses.field(default=None, init=False, compare=False)
+    _diverged_at_rate: float | None = dataclasses.field(default=None, init=False, compare=False)
+
+    def __repr__(self) -> str:
+        text = counted(len(self.loss), "epoch")
+        if self.loss:
+            text += f", first loss {self.loss[0]:.4g}, last {self.loss[-1]:.4g}"
+        if losses := self.validation_loss:
+            best = min(losses)
+            text += f"; validation last {losses[-1]:.4g}, best {best:.4g}"
+            text += f" in epoch {losses.index(best)}"
+        return f"History({text})"
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the losses by epoch, on `ax` or else on a new Matplotlib figure.
+
+        >>> from matplotlib.figure import Figure
+        >>> History([0.9, 0.1, 0.01]).plot(ax=Figure().subplots()).get_yscale()
+        'log'
+        """
+        ax = ax or _new_axes()
+        for label, losses in ("training", self.loss), ("validation", self.validation_loss):
+            if losses:
+                # A single epoch makes no line, so short runs get dots as well.
+                ax.plot(losses, label=label, marker="." if len(losses) <= 30 else "")
+        every = [*self.loss, *self.validation_loss]
+        if every and 0 < 10 * min(every) < max(every):  # or the late epochs would all look like 0
+            ax.set_yscale("log")
+        ax.set(xlabel="epoch", ylabel="loss")
+        ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+        if self.validation_loss:
+            ax.legend()
+        return ax
+
+
+def _new_axes() -> Axes:
+    try:
+        from matplotlib import pyplot
+    except ModuleNotFoundError as error:
+        raise ImportError("History.plot needs Matplotlib. Run pip install matplotlib.") from error
+    return pyplot.subplots(layout="constrained")[1]
+
+
+class Diverged(ArithmeticError):
+    """Training reached an inf or a NaN. `history` holds the epochs before that."""
+
+    def __init__(self, message: str, history: History | None = None) -> None:
+        super().__init__(message)
+        self.history = history or History()
+
+
+def attach_history(interrupt: KeyboardInterrupt, history: History) -> None:
+    """`history = fit(...)` assigns nothing after Ctrl-C, so the losses go with the exception."""
+    note = (
+        f"The model keeps its training so far: {history}.\n"
+        "The losses are this exception's .history. At a prompt or in a notebook, get them with\n"
+        "    import sys; history = sys.last_value.history"
+    )
+    interrupt.add_note(note)
+    # IPython shows these lines in place of a long traceback through the compiler.
+    vars(interrupt).update(history=history, _render_traceback_=["KeyboardInterrupt", note].copy)

@@ -1,0 +1,61 @@
+"""The bar that `fit` shows. It counts rows, so that it moves during a long epoch too."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+from autograd.support.notebook import Text, in_notebook
+
+LAYOUT = "{percentage:3.0f}%|{bar}| epoch {epoch} [{elapsed}<{time_left}{postfix}]"
+# The first update includes tracing and the second may include building machine code. They take
+# as long as thousands of later ones, so a forecast from them is hours too long.
+SLOW_UPDATES = 2
+
+
+class ProgressBar(tqdm):  # type: ignore[misc]
+    """By default it shows on a terminal and in a notebook, and stays out of logs."""
+
+    monitor_interval = 0  # tqdm's own thread is of no use here, and Pyodide cannot start one
+
+    def __init__(self, epochs: int, n_rows: int, progress: bool | None) -> None:
+        if progress is None:
+            progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        self.epochs, self.n_rows, self.updates = epochs, n_rows, 0
+        self.warm_up = (0, 0.0)  # the rows and the seconds of the slow updates
+        options = {"file": _CellOutput(), "ascii": False} if progress and in_notebook() else {}
+        super().__init__(
+            total=epochs * n_rows, bar_format=LAYOUT, miniters=1, disable=not progress, **options
+        )
+
+    def advance(self, rows: int) -> None:
+        self.update(rows)
+        self.updates += 1
+        if self.updates == SLOW_UPDATES:
+            self.warm_up = self.n, self.format_dict["elapsed"]
+
+    @property
+    def format_dict(self) -> dict[str, Any]:
+        """What tqdm fills the layout with."""
+        fields: dict[str, Any] = super().format_dict
+        rows, seconds = self.n - self.warm_up[0], fields["elapsed"] - self.warm_up[1]
+        time_left = "00:00" if self.n == self.total else "?"
+        if self.updates > SLOW_UPDATES and seconds > 0.5:  # any less is too small a sample
+            time_left = self.format_interval((self.total - self.n) * seconds / rows)
+        return fields | {"epoch": f"{self.n // self.n_rows}/{self.epochs}", "time_left": time_left}
+
+
+class _CellOutput:
+    """A file whose latest line shows under the running cell.
+
+    A notebook paints stderr pink, and on stdout the bar would run into what a callback prints.
+    """
+
+    def __init__(self) -> None:
+        self.handle = sys.modules["IPython.display"].display(Text(), display_id=True)
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            self.handle.update(Text(text.strip("\r\n")))
