@@ -7,39 +7,52 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.stepping import superscript
+from autograd.typesetting import Fenced, Math, Name, partial, row
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
 
 ABOUT_R = "R comes from other uses of these parameters, as in a penalty"
+PLUS_R = row(" + ", Name("R"))
 SMOOTH = "linear", "sigmoid", "tanh", "softplus", "gelu"  # activations with no kink at 0
 
 
-def weighted_sum(e: Explanation, l: int) -> str:
-    this, before = superscript(l), superscript(l - 1)
-    bias = f" + b{this}" if l in e.b else ""
-    return f"z{this} = W{this} a{before}{bias}"
+def weighted_sum(e: Explanation, l: int) -> Math:
+    s = e.symbols
+    bias = row(" + ", s("b", l)) if l in e.b else ""
+    return row(s("z", l), " = ", s("W", l), " ", s("a", l - 1), bias)
 
 
-def delta(e: Explanation, l: int) -> str:
+def delta(e: Explanation, l: int) -> Math:
     """Formula 2, or formula 1 at the output."""
-    this, after = superscript(l), superscript(l + 1)
+    s = e.symbols
     if l < e.L:
-        arriving = f"(W{after}ᵀ δ{after})"
+        arriving: Math = Fenced(row(s.transposed("W", l + 1), " ", s("δ", l + 1)))
+    elif e.cost.has_short_form:
+        return row(s("δ", l), " = ", e.cost.short_symbols())
     else:
-        arriving = f"∂E/∂a{this}" if e.loss_name else f"−(y − a{this})"
-    return f"δ{this} = {arriving} ⊙ f′(z{this})"
+        arriving = e.cost.slope()
+    return row(s("δ", l), " = ", arriving, " ⊙ ", s.fprime(s("z", l)))
 
 
-def weight_gradient(l: int) -> str:
+def gradient(e: Explanation, by: Math) -> Math:
+    return partial(e.symbols("E"), by)
+
+
+def weight_gradient(e: Explanation, l: int) -> Math:
     """Formula 3."""
-    return f"∂E/∂W{superscript(l)} = δ{superscript(l)} a{superscript(l - 1)}ᵀ"
+    s = e.symbols
+    return row(gradient(e, s("W", l)), " = ", s("δ", l), " ", s.transposed("a", l - 1))
 
 
-def bias_gradient(l: int) -> str:
+def bias_gradient(e: Explanation, l: int) -> Math:
     """Formula 4."""
-    return f"∂E/∂b{superscript(l)} = δ{superscript(l)}"
+    return row(gradient(e, e.symbols("b", l)), " = ", e.symbols("δ", l))
+
+
+def descent(e: Explanation, theta: Math) -> Math:
+    """The update of a parameter, or of a matrix of them."""
+    return row(theta, " ← ", theta, " − ", e.symbols("μ"), " ", gradient(e, theta))
 
 
 def holds(gives: Array | float, true: Array | float) -> bool:

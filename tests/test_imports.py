@@ -22,15 +22,17 @@ MAY_IMPORT = {
     **dict.fromkeys(ENGINE, ENGINE),
     "support": set(),
     "derivatives": ENGINE,
-    "stepping": ENGINE,
-    "pictures": {*ENGINE, "stepping"},
-    "cli": {*ENGINE, "stepping", "pictures"},
+    "typesetting": {"support"},
+    "stepping": {*ENGINE, "typesetting"},
+    "pictures": {*ENGINE, "typesetting", "stepping"},
+    "cli": {*ENGINE, "typesetting", "stepping", "pictures"},
     "__main__": {"cli"},
     "compiler": {*COMPILER, *STAGES},
     **dict.fromkeys(["compiler.program", "compiler.generated", "compiler.cpython"], ENGINE),
     **{stage: {*COMPILER, *STAGES[:k]} for k, stage in enumerate(STAGES)},
 }
-PUBLIC = {f"autograd{part}" for part in ("", ".backward", ".compiler", ".pictures", ".stepping")}
+PARTS_FOR_NN = "backward compiler pictures stepping typesetting".split()
+PUBLIC = {"autograd", *(f"autograd.{part}" for part in PARTS_FOR_NN)}
 
 
 def name_of(path):

@@ -172,7 +172,9 @@ def _results(backprop: Backprop, inputs: Sequence[Value]) -> list[str]:
     rows = [[narrator.shown[root], f"= {root.data + 0.0:.{digits}g}"]]
     for node in inputs:
         if node in backprop:
-            rows.append([narrator.gradient(node), f"= {backprop.grad_of(node) or 0.0:.{digits}g}"])
+            rows.append(
+                [str(narrator.gradient(node)), f"= {backprop.grad_of(node) or 0.0:.{digits}g}"]
+            )
         else:
             name = narrator.shown[root]
             rows.append([f"∂{name}/∂{node.label}", f"= 0  ({name} does not use {node.label})"])

@@ -16,12 +16,12 @@ from typing import Any
 
 from autograd.stepping.backprop import Backprop
 from autograd.stepping.listing import listing, node_lines, source_listing, stops_on_line
-from autograd.stepping.notation import columns, printable
 from autograd.stepping.passes import Pass
 from autograd.stepping.sources import Source, source_of, stamp_of
 from autograd.stepping.terminal import Terminal
 from autograd.support.notebook import in_notebook
 from autograd.support.wording import counted
+from autograd.typesetting.notation import columns, printable
 from autograd.value import Value
 
 COMMANDS = (

@@ -11,7 +11,7 @@ from autograd.pictures.circuit import BOXES, Circuit
 from autograd.pictures.markup import MONO, Colour, cell, table, text
 from autograd.pictures.roles import Role
 from autograd.stepping import is_stale
-from autograd.stepping.steps import CHANGED
+from autograd.stepping.staleness import CHANGED
 from autograd.support.wording import counted, shortened, truncated
 from autograd.value import Value
 

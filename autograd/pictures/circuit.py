@@ -14,7 +14,6 @@ from autograd.pictures.markup import Colour, cell, new_graph, table, text
 from autograd.pictures.roles import Role
 from autograd.stepping import Step, Term, format_number, op_symbol
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import as_symbol
 from autograd.support.wording import truncated
 from autograd.value import Value
 
@@ -113,9 +112,7 @@ class Circuit:
         if node.op is None:
             return name
         # Plain numbers are no nodes, so the formula is the only place where they show.
-        formula = self.narrator.forward(node).removeprefix(
-            f"{as_symbol(self.narrator.shown[node])} = "
-        )
+        formula = self.narrator.forward(node).removeprefix(f"{self.narrator.symbols[node]} = ")
         if len(formula) > LONGEST_FORMULA:
             formula = _in_brief(node)
         return name + text(f" {'was' if node in self.stale else '='} {formula}", size=15)

@@ -8,7 +8,7 @@ from autograd.pictures.circuit import Circuit
 from autograd.pictures.finished import FinishedPass
 from autograd.pictures.player import Frame, Recording
 from autograd.stepping import Backprop
-from autograd.stepping.steps import CHANGED
+from autograd.stepping.staleness import CHANGED
 from autograd.value import Value
 
 # Listing a node's paths visits all that lies ahead of it, so a large graph gets its steps only.

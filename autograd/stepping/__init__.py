@@ -13,7 +13,7 @@ Read these in order:
 1. `passes.py`     one sweep, and a place in it that moves forwards and back
 2. `backprop.py`   that for the backward pass, as `forward_mode.py` is for the forward one
 3. `steps.py`      a step and its terms, and how they are written out
-4. `formulas.py`   the table's rules, run on text to give formulas
+4. `formulas.py`   the table's rules, run on symbols to give formulas
 5. `paths.py`      a gradient as a sum over whole paths, and `nudging.py` as a difference
 
 `names.py` names the nodes, after the caller's `variables.py` and those that `recorder.py` saw, and
@@ -21,11 +21,16 @@ Read these in order:
 """
 
 from autograd.stepping.backprop import Backprop
-from autograd.stepping.formulas import forward_text, op_symbol, slope_texts
+from autograd.stepping.formulas import op_symbol, slope_formulas
 from autograd.stepping.forward_mode import ForwardMode
 from autograd.stepping.listing import forward_lines
 from autograd.stepping.names import name_nodes
-from autograd.stepping.notation import (
+from autograd.stepping.passes import Pass
+from autograd.stepping.recorder import record
+from autograd.stepping.staleness import is_stale
+from autograd.stepping.steps import Step, Term
+from autograd.stepping.terminal import Terminal
+from autograd.typesetting.notation import (
     checked_precision,
     columns,
     format_number,
@@ -34,14 +39,9 @@ from autograd.stepping.notation import (
     subscript,
     superscript,
 )
-from autograd.stepping.passes import Pass
-from autograd.stepping.recorder import record
-from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import Step, Term
-from autograd.stepping.terminal import Terminal
 
 __all__ = [
     "Backprop", "ForwardMode", "Pass", "Step", "Term", "Terminal", "checked_precision", "columns",
-    "format_number", "forward_lines", "forward_text", "is_stale", "name_nodes", "op_symbol",
-    "pretty_name", "printable", "record", "slope_texts", "subscript", "superscript",
+    "format_number", "forward_lines", "is_stale", "name_nodes", "op_symbol",
+    "pretty_name", "printable", "record", "slope_formulas", "subscript", "superscript",
 ]  # fmt: skip

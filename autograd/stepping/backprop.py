@@ -9,7 +9,6 @@ from autograd.engine.consumers import Consumers, consumers_in
 from autograd.stepping import nudging, paths
 from autograd.stepping.passes import Pass
 from autograd.stepping.steps import Term
-from autograd.support.notebook import Text
 from autograd.value import Value
 
 
@@ -38,11 +37,10 @@ class Backprop(Pass):
         """∂root/∂node, or None while it is not settled."""
         return self.derivative_of(node)
 
-    def why(self, node: Value | str) -> str:
+    def why(self, node: Value | str) -> paths.Why:
         """The paths from a node to the root, whose products add up to its gradient."""
         node = self.node(node)
-        text = paths.why(node, self._derivatives.get(node, 0.0), self._terms_of, self.narrator)
-        return Text(self.narrator.fitted(text))
+        return paths.why(node, self._derivatives.get(node, 0.0), self._terms_of, self.narrator)
 
     def nudge(self, node: Value | str, *, h: float = 1e-3) -> nudging.Nudge:
         """Move one node by h, run the graph again, and set the slopes beside the gradient.

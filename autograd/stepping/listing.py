@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from autograd.stepping.notation import columns, printable, width
 from autograd.stepping.sources import Source, source_of, stamp_of
-from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import CHANGED
+from autograd.stepping.staleness import CHANGED, is_stale
 from autograd.support.wording import counted, shortened
+from autograd.typesetting.notation import columns, printable, width
 from autograd.value import Value
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ import reprlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from autograd.stepping.notation import pretty_name
 from autograd.stepping.sources import stamp_of
 from autograd.stepping.variables import Variables
 from autograd.support.wording import shortened
+from autograd.typesetting.notation import pretty_name
 from autograd.value import Value
 
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from autograd.engine.operands import as_number
 from autograd.engine.replay import replay
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import as_symbol, columns, format_number
-from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import CHANGED
+from autograd.stepping.staleness import CHANGED, is_stale
 from autograd.support.wording import describe
+from autograd.typesetting.notation import columns, format_number
 from autograd.value import Value
 
 
@@ -35,7 +34,7 @@ class Nudge:
 
     def __repr__(self) -> str:
         narrator, x = self._narrator, self.node.data
-        name, root = (as_symbol(narrator.shown[node]) for node in (self.node, narrator.nodes[-1]))
+        name, root = (str(narrator.symbols[node]) for node in (self.node, narrator.nodes[-1]))
         digits = narrator.precision + 3
         h, twice = (_factor(step, digits) for step in (self.h, 2 * self.h))
         down, here, up = _told_apart(self.results, digits)
@@ -48,7 +47,7 @@ class Nudge:
             ["central", f"({up} − {down}) / {twice}", format_number(self.central, digits)],
             [
                 "gradient",
-                narrator.partial(narrator.nodes[-1], self.node),
+                str(narrator.partial(narrator.nodes[-1], self.node)),
                 format_number(self.grad, digits),
             ],
         ]

@@ -17,12 +17,12 @@ from autograd.engine.operands import CUT
 from autograd.stepping.listing import listing
 from autograd.stepping.names import no_such_name
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import checked_precision, printable
 from autograd.stepping.recorder import note_variables
-from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import CHANGED, Step, Term
+from autograd.stepping.staleness import CHANGED, is_stale
+from autograd.stepping.steps import Step, Term
 from autograd.stepping.variables import callers_variables
 from autograd.support.wording import counted, describe, shortened
+from autograd.typesetting.notation import checked_precision, printable
 from autograd.value import Value
 
 MOST_LISTED = 20

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from autograd.engine.operands import CUT
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import columns, too_wide
-from autograd.stepping.staleness import is_stale
-from autograd.stepping.steps import CHANGED, MOST_PATHS, Term, size
+from autograd.stepping.staleness import CHANGED, is_stale
+from autograd.stepping.steps import MOST_PATHS, Term, size
+from autograd.support.notebook import Text
 from autograd.support.wording import counted, shortened
+from autograd.typesetting import Block, Math, Paragraph, Row, factor, joined, row
+from autograd.typesetting.notation import columns, too_wide
 from autograd.value import Value
 
 TermsOf = Callable[[Value], Sequence[Term]]
@@ -36,29 +38,52 @@ class Route(NamedTuple):
             path = path.onward
 
 
-def why(node: Value, grad: float, terms_of: TermsOf, narrator: Narrator) -> str:
+class Why(Text):
+    """The answer as text, which also has its `working` for a typesetter."""
+
+    working: list[Block]
+
+
+def why(node: Value, grad: float, terms_of: TermsOf, narrator: Narrator) -> Why:
+    how, paths, notes = _account(node, grad, terms_of, narrator)
+    heading = Paragraph(row(narrator.gradient(node), " = ", narrator.figures.grad(grad)), *how)
+    rows = [_written(node, path, narrator) for path in paths]
+    lines = columns([[route, " ", factors, "=", x] for route, factors, x in rows], "<<>><")
+    if too_wide(lines):
+        lines = [str(x) for route, *product in rows for x in (route, "  {} = {}".format(*product))]
+    answer = Why(narrator.fitted("\n  ".join([str(heading), *lines, *map(str, notes)])))
+    products = (Paragraph(route, ": ", row(factors, " = ", x)) for route, factors, x in rows)
+    answer.working = [heading, *products, *notes]
+    return answer
+
+
+def _account(
+    node: Value, grad: float, terms_of: TermsOf, narrator: Narrator
+) -> tuple[list[Math], list[Route], list[Paragraph]]:
+    """The rest of the heading, the largest paths, and notes on the others."""
     root = narrator.nodes[-1]
-    heading = f"{narrator.gradient(node)} = {narrator.number(grad)}"
     if node is root:
-        return f"{heading}: this is where the backward pass starts"
+        return [": this is where the backward pass starts"], [], []
+    ends = " from ", narrator.symbols[node], " to ", narrator.symbols[root]
+    if narrator.figures.hide:  # which paths are largest, or cut, would tell of hidden numbers
+        return [", the sum over the paths", *ends], [], []
     ahead = _nodes_ahead(node, terms_of)
     count, paths = _largest_paths(ahead, terms_of)
-    ends = f"from {narrator.shown[node]} to {narrator.shown[root]}"
     cuts = _cuts(ahead, terms_of, narrator)
     if not count:
-        return f"{heading}: every path {ends} is cut, at {cuts}"
+        return [": every path", *ends, " is cut, at ", cuts], [], []
 
-    many = counted(count, "path") if count < COUNTLESS else "more than 10¹⁵ paths"
-    how = "the product along the one path" if count == 1 else f"the sum over {many}"
-    lines = [f"{heading}, {how} {ends}", *_path_lines(node, paths, narrator)]
+    notes = []
     if count > len(paths):
-        rest = grad - sum(path.product for path in paths)
-        lines.append(f"the others, none larger, add up to {narrator.number(rest)}")
-    if cuts:
-        lines.append(f"other paths are cut, at {cuts}")
+        rest = narrator.figures.grad(grad - sum(path.product for path in paths))
+        notes.append(Paragraph("the others, none larger, add up to ", rest))
+    if cuts.items:
+        notes.append(Paragraph("other paths are cut, at ", cuts))
     if any(map(is_stale, {edge.consumer for path in paths for edge in path.edges()})):
-        lines.append(f"{CHANGED}; these are the slopes from then.")
-    return "\n  ".join(lines)
+        notes.append(Paragraph(f"{CHANGED}; these are the slopes from then."))
+    many = counted(count, "path") if count < COUNTLESS else "more than 10¹⁵ paths"
+    how = ", the product along the one path" if count == 1 else f", the sum over {many}"
+    return [how, *ends], paths, notes
 
 
 def _nodes_ahead(node: Value, terms_of: TermsOf) -> list[Value]:
@@ -86,26 +111,23 @@ def _largest_paths(ahead: Sequence[Value], terms_of: TermsOf) -> tuple[int, list
     return counts[ahead[-1]], best[ahead[-1]]
 
 
-def _cuts(ahead: Sequence[Value], terms_of: TermsOf, narrator: Narrator) -> str:
+def _cuts(ahead: Sequence[Value], terms_of: TermsOf, narrator: Narrator) -> Row:
     """The nodes that did not pick the operand through which our path runs."""
     places = {
-        narrator.shown[term.consumer]: None
+        narrator.symbols[term.consumer]: None
         for node in reversed(ahead)
         for term in terms_of(node)
         if term.local is CUT
     }
-    return ", ".join(shortened(list(places), 5))
+    return joined(", ", shortened(list(places), 5))
 
 
-def _path_lines(node: Value, paths: Sequence[Route], narrator: Narrator) -> list[str]:
-    rows = []
-    for path in paths:
-        edges = list(path.edges())
-        stops = [narrator.shown[node], *(narrator.shown[edge.consumer] for edge in edges)]
-        route = " → ".join(shortened(stops, 12))
-        factors = " · ".join(shortened([narrator.factor(edge.local) for edge in edges], 11))
-        rows.append([route, " ", factors, "=", narrator.number(path.product)])
-    lines = columns(rows, "<<>><")
-    if not too_wide(lines):
-        return lines
-    return [line for route, *product in rows for line in (route, " ".join(product))]
+def _written(node: Value, path: Route, narrator: Narrator) -> tuple[Math, Math, Math]:
+    """A path's nodes, its local derivatives, and their product."""
+    edges, figures = list(path.edges()), narrator.figures
+    stops = shortened([node, *(edge.consumer for edge in edges)], 12, gap=None)
+    route = ("…" if stop is None else narrator.symbols[stop] for stop in stops)
+    factors = (
+        "…" if x is None else factor(figures.local(x.local)) for x in shortened(edges, 11, gap=None)
+    )
+    return joined(" → ", route), joined(" · ", factors), figures.grad(path.product)

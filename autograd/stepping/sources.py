@@ -11,9 +11,9 @@ import types
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from autograd.stepping.notation import printable, width
 from autograd.support.notebook import ipython
 from autograd.support.wording import shortened, truncated
+from autograd.typesetting.notation import printable, width
 from autograd.value import Value
 
 MOST_LINES, WIDEST = 5, 64  # of one expression

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from autograd.engine.number_like import data_of
 from autograd.value import Value
 
+CHANGED = "Weights or inputs have changed since this graph was built"
+
 
 def is_stale(node: Value) -> bool:
     """Whether a node's value or slopes no longer follow from the numbers in its operands.

@@ -4,21 +4,35 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from autograd.engine.operands import CUT
 from autograd.stepping.narrator import Narrator
-from autograd.stepping.notation import columns, too_wide
 from autograd.stepping.sources import Source, source_of
+from autograd.stepping.staleness import CHANGED
 from autograd.support.wording import counted
+from autograd.typesetting import (
+    Block,
+    Code,
+    Equation,
+    Heading,
+    Math,
+    Paragraph,
+    Script,
+    as_markdown,
+    factor,
+    joined,
+    row,
+)  # fmt: skip
+from autograd.typesetting.latex import stacked
+from autograd.typesetting.notation import columns, too_wide
 from autograd.value import Value
 
 MOST_PATHS = 6  # with more than this, only the largest are written out
 ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
-CHANGED = "Weights or inputs have changed since this graph was built"
 
 
 class Term(NamedTuple):
@@ -64,108 +78,168 @@ class Step:
         """For each term, where its consumer was made, if that was under `record()`."""
         return tuple([source_of(term.consumer) for term in self.terms])
 
-    def __repr__(self) -> str:
-        narrator, terms = self._narrator, self.terms
-        verb = "feeds" if narrator.wrt is None else "is reached by"
-        heading = (
-            f"step {self.number} of {self._n_steps}   {narrator.shown[self.node]} {verb} "
-            f"{counted(len(terms), 'path')}: chain rule {'①②'[self.rule - 1]}"
-        )
-        if len(terms) > MOST_PATHS:
-            largest = heapq.nlargest(MOST_PATHS - 1, terms, lambda term: size(term.contribution))
-            terms = tuple(largest)
-        body = self._across(terms)
-        if len(terms) < len(self.terms) or (self.rule == 2 and too_wide(body)):
-            body = self._down(terms)
-        sources = dict.fromkeys(source_of(term.consumer) for term in terms)
-        code = [line for source in sources if source for line in source.marked()]
-        return narrator.fitted("\n  ".join([heading, *body, *self._origins(terms), *code]))
+    @property
+    def latex(self) -> str:
+        r"""The step as one formula, to stand between \[ and \]."""
+        return stacked(self._equation(), self._origins())
 
-    def _symbols(self, term: Term) -> list[str]:
+    @property
+    def working(self) -> list[Block]:
+        """The step for a typesetter."""
+        return [Paragraph(*self._summary()), self._equation(), *self._origins(), *self._notes()]
+
+    def _repr_markdown_(self) -> str:
+        heading = Heading(f"Step {self.number} of {self._n_steps}: ", *self._summary())
+        code = [Code(self._code())] if any(self.sources) else []
+        return as_markdown([heading, *self.working[1:], *code])
+
+    def __repr__(self) -> str:
+        _, *summary = self._summary()
+        name = self._narrator.shown[self.node]
+        heading = f"step {self.number} of {self._n_steps}   {Paragraph(name, *summary)}"
+        body = self._across()
+        if self._rest or (self.rule == 2 and too_wide(body)):
+            body = self._down()
+        origins = [(x.items[0], Paragraph(*x.items[1:])) for x in self._origins()]
+        lines = columns(origins, "<<")
+        if too_wide(lines):
+            lines = [line for forward, slope in origins for line in (str(forward), f" {slope}")]
+        lines = [heading, *body, *lines, *map(str, self._notes()), *self._code()]
+        return self._narrator.fitted("\n  ".join(lines))
+
+    # The parts that the terminal and the typesetters share
+
+    def _summary(self) -> list[Math]:
+        verb = "feeds" if self._narrator.wrt is None else "is reached by"
+        paths = f" {verb} {counted(len(self.terms), 'path')}: chain rule {'①②'[self.rule - 1]}"
+        return [self._narrator.symbols[self.node], paths]
+
+    @cached_property
+    def _shown(self) -> Sequence[Term]:
+        if len(self.terms) <= MOST_PATHS:
+            return self.terms
+        if self._narrator.figures.hide:  # to pick the largest would tell which they are
+            return self.terms[: MOST_PATHS - 1]
+        return heapq.nlargest(MOST_PATHS - 1, self.terms, lambda term: size(term.contribution))
+
+    @cached_property
+    def _rest(self) -> tuple[str, Math] | None:
+        """The terms that are not written out: how many they are, and their sum."""
+        figures, shown = self._narrator.figures, set(map(id, self._shown))
+        rest = [term.contribution for term in self.terms if id(term) not in shown]
+        words = f"{len(rest):,} more" if figures.hide else f"{len(rest):,} more, none larger"
+        return (words, figures.grad(sum(rest))) if rest else None
+
+    def _symbols(self, term: Term) -> list[Math]:
         return [self._narrator.gradient(self._settled(term)), "·", self._local_symbol(term)]
 
     def _settled(self, term: Term) -> Value:
         """The other end of the edge, whose derivative this step builds on."""
         return term.parent if term.consumer is self.node else term.consumer
 
-    def _local_symbol(self, term: Term) -> str:
+    def _local_symbol(self, term: Term) -> Math:
         """In y = 3x + x, ∂y/∂x would stand both for one edge's slope and for the whole sum."""
         symbol = self._narrator.partial(term.consumer, term.parent)
         is_ambiguous = len(self.terms) > 1 and symbol == self._narrator.gradient(self.node)
-        return f"{symbol}|direct" if is_ambiguous else symbol
+        return row(symbol, Script("|", below="direct")) if is_ambiguous else symbol
 
-    def _numbers(self, term: Term) -> list[str]:
-        if term.cut and not math.isfinite(term.upstream * term.local):
-            return ["", "", "0"]  # the sweep never multiplies these, and inf · 0 is not 0
-        return [self._narrator.factor(term.upstream), "·", self._narrator.factor(term.local)]
+    def _numbers(self, term: Term) -> list[Math]:
+        figures = self._narrator.figures
+        if term.cut and not math.isfinite(term.upstream * term.local) and not figures.hide:
+            return ["", "", figures.grad(0)]  # the sweep never multiplies these: inf · 0 is not 0
+        return [factor(figures.grad(term.upstream)), "·", factor(figures.local(term.local))]
 
-    def _across(self, terms: Sequence[Term]) -> list[str]:
-        """The whole sum on one line, with each number under its symbol."""
+    def _shares(self) -> list[Math]:
+        """Each path's product, unless those would only repeat numbers that are there already."""
+        figures = self._narrator.figures
+        if len(self.terms) == 1 or (not figures.hide and all(t.upstream == 1 for t in self._shown)):
+            return []
+        return [factor(figures.grad(term.contribution)) for term in self._shown]
+
+    def _origins(self) -> list[Paragraph]:
+        """Where each local derivative came from."""
+        forward = [self._narrator.origin(term.consumer).forward for term in self._shown]
+        slopes = map(self._slope, self._shown)
+        return [Paragraph(x, " so ", *slope) for x, slope in zip(forward, slopes, strict=True)]
+
+    def _slope(self, term: Term) -> list[Math]:
+        narrator, hide = self._narrator, self._narrator.figures.hide
+        origin = narrator.origin(term.consumer)
+        symbol, number = self._local_symbol(term), narrator.figures.local(term.local)
+        if origin.stale:
+            return [symbol, " was ", number]
+        # ∂u/∂x = w = 3 would give away a hidden slope, or a hidden value. So would the remarks.
+        formula = "" if "values" in hide or "locals" in hide else origin.formulas[term.place]
+        items = [joined(" = ", filter(None, [symbol, formula, number])), *self._which_use(term)]
+        if hide:
+            return items
+        items += [", as ", origin.reason] if origin.reason else []
+        if term.local is CUT:
+            way = "back" if narrator.wrt is None else "on"
+            return [*items, f" (not picked: nothing flows {way})"]
+        settled = narrator.symbols[self._settled(term)]
+        return [*items, " (but nothing reaches ", settled, ")"] if term.cut else items
+
+    def _which_use(self, term: Term) -> list[Math]:
+        """In x·x, each x is a path of its own."""
+        twins = (t for t in self.terms if t.consumer is term.consumer and t.parent is term.parent)
+        places = [twin.place for twin in twins]
+        if len(places) == 1:
+            return []
+        k = places.index(term.place)
+        words = f", for the {ORDINALS[k]} " if k < len(ORDINALS) else ", for one "
+        return [words, self._narrator.symbols[term.parent]]
+
+    def _notes(self) -> list[Paragraph]:
+        has_changed = any(self._narrator.origin(term.consumer).stale for term in self._shown)
+        return [Paragraph(f"{CHANGED}; these are the slopes from then.")] if has_changed else []
+
+    def _code(self) -> list[str]:
+        sources = dict.fromkeys(source_of(term.consumer) for term in self._shown)
+        return [line for source in sources if source for line in source.marked()]
+
+    # Three ways to lay the sum out
+
+    def _equation(self) -> Equation:
+        """For a typesetter: the sum in symbols, then in numbers, and then its total."""
         narrator = self._narrator
-        rows = [[narrator.gradient(self.node)], [""], [""]]
-        for k, term in enumerate(terms):
+        symbols: list[Math] = [row(*self._symbols(term)) for term in self._shown]
+        numbers: list[Math] = [row(*self._numbers(term)) for term in self._shown]
+        shares = self._shares()
+        if self._rest:
+            words, rest = self._rest
+            symbols.append(words)
+            numbers.append(factor(rest))
+            shares += [factor(rest)] if shares else []
+        first, *others = (row(" = ", joined(" + ", x)) for x in (symbols, numbers, shares) if x)
+        total = row(" = ", narrator.figures.grad(self.grad))
+        return Equation(row(narrator.gradient(self.node), first), *others, total)
+
+    def _across(self) -> list[str]:
+        """The whole sum on one line, with each number under its symbol."""
+        rows: list[list[Math]] = [[self._narrator.gradient(self.node)], [""], [""]]
+        shares = self._shares()
+        for k, term in enumerate(self._shown):
             sign = "+" if k else "="
             rows[0] += [sign, *self._symbols(term)]
             rows[1] += [sign, *self._numbers(term)]
-            rows[2] += [sign, "", "", narrator.factor(term.contribution)]
-        if len(terms) == 1 or all(term.upstream == 1 for term in terms):
-            rows.pop()  # the products would only repeat a number that is there already
-        lines = columns(rows, ">" * len(rows[0]))
-        lines[-1] += f"  = {narrator.number(self.grad)}"
+            rows[2] += [sign, "", "", *shares[k : k + 1]]
+        lines = columns(rows if shares else rows[:2], ">" * len(rows[0]))
+        lines[-1] += f"  = {self._narrator.figures.grad(self.grad)}"
         return lines
 
-    def _down(self, terms: Sequence[Term]) -> list[str]:
+    def _down(self) -> list[str]:
         """A line for each path, and the total underneath."""
-        narrator = self._narrator
-        rows = []
-        for term in terms:
-            symbols, share = " ".join(self._symbols(term)), narrator.number(term.contribution)
+        figures = self._narrator.figures
+        rows: list[list[Math]] = []
+        for term in self._shown:
+            symbols, share = joined(" ", self._symbols(term)), figures.grad(term.contribution)
             rows.append(["", "+", symbols, " ", *self._numbers(term), "=", share])
-        rows[0][:2] = narrator.gradient(self.node), "="
-        if left_out := len(self.terms) - len(terms):
-            shown = set(map(id, terms))
-            rest = sum(term.contribution for term in self.terms if id(term) not in shown)
-            others = f"{left_out:,} more, none larger"
-            rows.append(["", "+", others, *[""] * 5, narrator.number(rest)])
-        rows.append(["", "=", "in total", *[""] * 5, narrator.number(self.grad)])
+        rows[0][:2] = self._narrator.gradient(self.node), "="
+        if self._rest:
+            rows.append(["", "+", self._rest[0], *[""] * 5, self._rest[1]])
+        rows.append(["", "=", "in total", *[""] * 5, figures.grad(self.grad)])
         return columns(rows, "<<<<>>>>>")
-
-    def _origins(self, terms: Sequence[Term]) -> list[str]:
-        """Where each local derivative came from."""
-        narrator = self._narrator
-        uses = Counter((term.consumer, term.parent) for term in self.terms)
-        rows = [
-            [
-                narrator.origin(term.consumer).forward,
-                " so " + self._slope(term, uses[term.consumer, term.parent] > 1),
-            ]
-            for term in terms
-        ]
-        lines = columns(rows, "<<")
-        if too_wide(lines):
-            lines = [line for forward, slope in rows for line in (forward, f" {slope}")]
-        if any(narrator.origin(term.consumer).stale for term in terms):
-            lines.append(f"{CHANGED}; these are the slopes from then.")
-        return lines
-
-    def _slope(self, term: Term, used_twice: bool) -> str:
-        narrator = self._narrator
-        origin, name = narrator.origin(term.consumer), narrator.shown[term.parent]
-        symbol, number = self._local_symbol(term), narrator.number(term.local)
-        if origin.stale:
-            return f"{symbol} was {number}"
-        text = " = ".join(filter(None, [symbol, origin.formulas[term.place], number]))
-        if used_twice:
-            twins = (t for t in self.terms if t.consumer is term.consumer)
-            uses = [t.place for t in twins if t.parent is term.parent]
-            k = uses.index(term.place)
-            text += f", for the {ORDINALS[k]} {name}" if k < len(ORDINALS) else f", for one {name}"
-        if origin.reason:
-            text += f", as {origin.reason}"
-        if term.local is CUT:
-            return f"{text} (not picked: nothing flows {'back' if narrator.wrt is None else 'on'})"
-        settled = narrator.shown[self._settled(term)]
-        return f"{text} (but nothing reaches {settled})" if term.cut else text
 
 
 def size(x: float) -> float:

@@ -8,7 +8,23 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+
+from autograd.support.wording import describe
+
+
+def checked_ending(path: object, endings: Sequence[str]) -> str:
+    """The ending of a file's name, which says what to write."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f'save needs a file name, such as "a{endings[0]}", not {describe(path)}.')
+    ending = Path(path).suffix.lower()
+    if ending not in endings:
+        raise ValueError(
+            f"Cannot tell how to save {os.fspath(path)!r}. "
+            f"End the name in {', '.join(endings[:-1])} or {endings[-1]}."
+        )
+    return ending
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:

@@ -7,7 +7,7 @@
 
 Nothing here computes with them. `reading.py` reads every number from the scalar graph, where only
 chain rules ① and ② are at work, into an `Explanation`. `lesson.py` arranges those numbers under
-the symbols of `nn/formulas.py`, and `typesetting.py` writes them as text or as LaTeX.
+the symbols of `nn/formulas.py` and `nn/costs.py`, as a page for `autograd.typesetting` to print.
 """
 
 from nn.explaining.explanation import Explanation

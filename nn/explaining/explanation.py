@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -10,8 +13,10 @@ from numpy.typing import NDArray
 
 from autograd import Value
 from autograd.stepping import Terminal
-from nn.explaining.lesson import sections
-from nn.explaining.typesetting import as_markdown, as_text
+from autograd.typesetting import Block, Figures, Math, as_latex, as_markdown, as_text, save_document
+from nn.costs import WrittenCost, written_cost
+from nn.explaining.lesson import lesson
+from nn.letters import Letters
 
 if TYPE_CHECKING:
     from autograd.pictures import Picture
@@ -44,10 +49,12 @@ class Explanation:
     """
 
     loss: Value  # the root of the scalar graph
+    loss_function: Callable[[Any, Any], Any]
     loss_name: str
+    symbols: Letters
     y: Any  # the target, or a list of them
     activations: dict[int, str]
-    fprime_formulas: dict[int, str]  # in z and a, where one formula serves the whole layer
+    fprime_formulas: dict[int, Math]  # in z and a, where one formula serves the whole layer
     W: ByLayer
     b: ByLayer  # without the layers that have no biases, as is `db`
     z: ByLayer
@@ -81,8 +88,31 @@ class Explanation:
 
         return draw_network(self, **options)
 
+    @property
+    def latex(self) -> str:
+        """The whole working, to paste into a document that uses amsmath."""
+        return as_latex(self._lesson())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a handout, as .pdf or as a whole .tex document.
+
+        >>> import nn, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     nn.explain(nn.MLP(2, [2, 1]), [1, 2], 0).save(f"{folder}/handout.tex")
+        """
+        sizes = "-".join(str(self.a[l].shape[-1]) for l in sorted(self.a))
+        save_document(path, f"Backpropagation through a {sizes} network", self._lesson())
+
+    @cached_property
+    def cost(self) -> WrittenCost:
+        """How the first sample's cost is written."""
+        return written_cost(self.samples[0])
+
+    def _lesson(self) -> list[Block]:
+        return list(lesson(self, Figures(self.precision)))
+
     def __repr__(self) -> str:
-        return Terminal().fitted(as_text(sections(self), self.precision))
+        return Terminal().fitted(as_text(self._lesson()))
 
     def _repr_markdown_(self) -> str:
-        return as_markdown(sections(self), self.precision)
+        return as_markdown(self._lesson())

@@ -1,21 +1,29 @@
-"""An explanation as a lesson: sections of equations, each in symbols and then in numbers.
-
-Symbols are written once, in Unicode. `typesetting.py` turns them into text or LaTeX.
-"""
+"""An explanation as a lesson: sections of equations, each in symbols and then in numbers."""
 
 from __future__ import annotations
 
-import reprlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.stepping import format_number, superscript
 from autograd.support.wording import shortened
+from autograd.typesetting import (
+    Block,
+    Equation,
+    Fenced,
+    Figures,
+    Fraction,
+    Heading,
+    Math,
+    Name,
+    Number,
+    Script,
+    joined,
+    partial,
+    row,
+)  # fmt: skip
 from nn import formulas
-from nn.checks import as_list
-from nn.explaining.arguments import plain_numbers
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
@@ -23,136 +31,158 @@ if TYPE_CHECKING:
 MOST_SAMPLES_SHOWN = 4
 
 
-class Equation(NamedTuple):
-    """`symbols`, and under them `= numbers`: arrays and the signs between them."""
-
-    symbols: str
-    numbers: list[str | Array | float]
-    remark: str = ""
-
-
-class Section(NamedTuple):
-    heading: str  # a name that the user chose stands between backticks
-    equations: list[Equation]
-
-
-def sections(e: Explanation) -> Iterator[Section]:
+def lesson(e: Explanation, figures: Figures) -> Iterator[Block]:
+    """With `figures` that hide numbers, it is a sheet to fill in: only the givens are left."""
     if e.reduction is None:
-        yield from _one_sample(e)
+        yield from _one_sample(e, figures)
     else:
         n = len(e.samples)
-        yield Section(f"Sample 1 of {n:,} in full, with E for its cost alone", [])
-        yield from _one_sample(e.samples[0])
-        yield from _all_samples(e)
+        yield Heading(f"Sample 1 of {n:,} in full, with ", e.symbols("E"), " for its cost alone")
+        yield from _one_sample(e.samples[0], figures)
+        yield from _all_samples(e, figures)
     if e.lr is not None:
-        yield _descent(e, e.lr)
+        yield from _descent(e, figures)
 
 
-def _one_sample(e: Explanation) -> Iterator[Section]:
+def _one_sample(e: Explanation, figures: Figures) -> Iterator[Block]:
     for l in range(2, e.L + 1):
-        yield Section(f"Forward, {_layer(e, l)}", _forward(e, l))
-    yield Section("The cost", [_cost(e)])
+        yield _heading("Forward", e, l)
+        yield from _forward(e, l, figures)
+    yield Heading("The cost")
+    yield from _cost(e, figures)
     for l in range(e.L, 1, -1):
-        yield Section(f"Backward, {_layer(e, l)}", [_fprime(e, l), _delta(e, l), *_gradients(e, l)])
+        yield _heading("Backward", e, l)
+        yield from delta(e, l, figures)
+        yield weight_gradient(e, l, figures)
+        if l in e.db:
+            yield bias_gradient(e, l, figures)
 
 
-def _layer(e: Explanation, l: int) -> str:
-    return f"layer {l}: f is {_quoted(e.activations[l])}"
+def _heading(direction: str, e: Explanation, l: int) -> Heading:
+    return Heading(f"{direction}, layer {l}: ", e.symbols("f"), " is ", Name(e.activations[l]))
 
 
-def _forward(e: Explanation, l: int) -> list[Equation]:
-    bias: list[str | Array] = ["+", e.b[l]] if l in e.b else []
-    rounded = formulas.only_rounding_error(e, l)
-    z = np.where(rounded, 0.0, e.z[l])
-    remarks = [f"The input x is {_at('a', 1)}"] if l == 2 else []
-    if rounded.any():
-        remarks.append("A z that is only rounding error shows as 0")
-    remark = ". ".join(remarks)
+def _activations(e: Explanation, l: int, figures: Figures) -> Math:
+    return figures.of(e.a[l], "values" if l > 1 else "")  # the input is given
+
+
+def _forward(e: Explanation, l: int, figures: Figures) -> Iterator[Equation]:
+    s, rounded = e.symbols, formulas.only_rounding_error(e, l)
+    remark: list[Math] = ["The input ", s("x"), " is ", s("a", 1)] if l == 2 else []
+    if rounded.any() and not figures.hide:
+        remark += [". A " if remark else "A ", s("z"), " that is only rounding error shows as 0"]
+    numbers = row(
+        " = ", figures.of(e.W[l]), " ", _activations(e, l - 1, figures),
+        row(" + ", figures.of(e.b[l])) if l in e.b else "",
+        " = ", figures.value(np.where(rounded, 0.0, e.z[l])),
+    )  # fmt: skip
+    yield Equation(formulas.weighted_sum(e, l), numbers, remark=remark)
+    yield Equation(row(s("a", l), " = ", s.f(s("z", l)), " = ", figures.value(e.a[l])))
+
+
+def _cost(e: Explanation, figures: Figures) -> Iterator[Equation]:
+    s, cost, total = e.symbols, e.cost, row(" = ", figures.value(e.loss.data))
+    if cost.p is not None:
+        each = row(s("p", None, "i"), " = ", cost.probability("i"))
+        p = row(s("p"), " = ", cost.probability(), " = ", figures.value(cost.p))
+        yield Equation(p, remark=["The probabilities, ", each])
+    definition = row(s("E"), " = ", cost.formula())
+    if not e.loss_name:
+        error = row(figures.of(cost.y), " − ", figures.value(e.a[e.L]))
+        norm = Script(Fenced(error, "‖ ", " ‖"), Number("2"))
+        yield Equation(definition, row(" = ", "½", " ", norm, total))
+    elif cost.chances is not None:
+        yield Equation(row(s("y"), " = ", figures.of(cost.y)), remark=["The target"])
+        yield Equation(row(definition, total))
+    else:
+        yield Equation(
+            row(definition, total), remark=["The target ", s("y"), " is ", cost.target()]
+        )
+
+
+def delta(e: Explanation, l: int, figures: Figures) -> list[Equation]:
+    """Formula 1 or 2, after what it needs."""
+    s, cost, result = e.symbols, e.cost, row(" = ", figures.grad(e.delta[l]))
+    if l == e.L and cost.has_short_form:
+        first, *rest = (row(" = ", each) for each in cost.derivation("i"))
+        numbers = cost.short_form(figures.value(cost.chances), figures.of(cost.y))
+        return [
+            Equation(row(s("δ", l, "i"), first), *rest, remark=["At each output"]),
+            Equation(formulas.delta(e, l), row(" = ", numbers, result), remark=["Formula 1"]),
+        ]
+    slope, formula = figures.local(e.fprime[l]), e.fprime_formulas[l]
+    remark = ("At each neuron, ", row(s.fprime(s("z")), " = ", formula)) if formula else ()
+    working = row(" = ", figures.grad(e.da[l]), " ⊙ ", slope, result)
+    if l < e.L:
+        back = row(figures.of(e.W[l + 1].T), " ", figures.grad(e.delta[l + 1]))
+        working = row(" = ", Fenced(back, "( ", " )"), " ⊙ ", slope, working)
     return [
-        Equation(formulas.weighted_sum(e, l), [e.W[l], e.a[l - 1], *bias, "=", z], remark),
-        Equation(f"{_at('a', l)} = f({_at('z', l)})", [e.a[l]]),
+        Equation(row(s.fprime(s("z", l)), " = ", slope), remark=remark),
+        Equation(formulas.delta(e, l), working, remark=[f"Formula {1 if l == e.L else 2}"]),
     ]
 
 
-def _cost(e: Explanation) -> Equation:
-    a = _at("a", e.L)
-    if e.loss_name:
-        target = f"The target y is {_quoted(reprlib.repr(e.y))}"
-        return Equation(f"E = {_quoted(e.loss_name)}({a}, y)", [e.loss.data], target)
-    y = np.array(plain_numbers(as_list(e.y, "y")))
-    return Equation(f"E = ½ ‖y − {a}‖²", ["½ ‖", y, "−", e.a[e.L], "‖²", "=", e.loss.data])
+def weight_gradient(e: Explanation, l: int, figures: Figures) -> Equation:
+    before = figures.of(e.a[l - 1][np.newaxis], "values" if l > 2 else "")
+    product, gives = row(figures.grad(e.delta[l]), " ", before), formulas.by_formula_three(e, l)
+    symbols, result = formulas.weight_gradient(e, l), row(" = ", figures.grad(e.dW[l]))
+    if formulas.holds(gives, e.dW[l]):
+        return Equation(symbols, row(" = ", product, result), remark=["Formula 3"])
+    return _with_rest(3, symbols, product, gives, e.dW[l], figures)
 
 
-def _fprime(e: Explanation, l: int) -> Equation:
-    symbols = f"f′({_at('z', l)})"
-    formula = e.fprime_formulas[l]
-    remark = f"At each neuron, {_quoted(f'f′(z) = {formula}')}" if formula else ""
-    return Equation(symbols, [e.fprime[l]], remark)
+def bias_gradient(e: Explanation, l: int, figures: Figures) -> Equation:
+    symbols = formulas.bias_gradient(e, l)
+    if formulas.holds(e.delta[l], e.db[l]):
+        return Equation(row(symbols, " = ", figures.grad(e.db[l])), remark=["Formula 4"])
+    return _with_rest(4, symbols, figures.grad(e.delta[l]), e.delta[l], e.db[l], figures)
 
 
-def _delta(e: Explanation, l: int) -> Equation:
-    symbols = formulas.delta(e, l)
-    numbers: list[str | Array | float] = [e.da[l], "⊙", e.fprime[l], "=", e.delta[l]]
-    if l == e.L:
-        return Equation(symbols, numbers, "Formula 1")
-    back: list[str | Array] = ["(", e.W[l + 1].T, e.delta[l + 1], ")", "⊙", e.fprime[l]]
-    return Equation(symbols, [*back, "=", *numbers], "Formula 2")
+@np.errstate(all="ignore")
+def _with_rest(
+    k: int, symbols: Math, numbers: Math, gives: Array, true: Array, figures: Figures
+) -> Equation:
+    working = row(" = ", numbers, " + ", figures.grad(true - gives), " = ", figures.grad(true))
+    remark = [f"Formula {k}; {formulas.ABOUT_R}"]
+    return Equation(row(symbols, formulas.PLUS_R), working, remark=remark)
 
 
-def _gradients(e: Explanation, l: int) -> Iterator[Equation]:
-    outer = formulas.by_formula_three(e, l)
-    product: list[str | Array] = [e.delta[l], e.a[l - 1][np.newaxis]]
-    yield _formula(3, formulas.weight_gradient(l), product, outer, e.dW[l])
-    if l in e.db:
-        yield _formula(4, formulas.bias_gradient(l), [], e.delta[l], e.db[l])
+def _all_samples(e: Explanation, figures: Figures) -> Iterator[Block]:
+    s, n = e.symbols, len(e.samples)
+    share = row(Fraction(Number("1"), Number(str(n))), " ") if e.reduction == "mean" else ""
 
+    def reduced(by: Math, parts: list[Any], whole: Any) -> Equation:
+        write = figures.grad if by else figures.value
+        shown = shortened(parts, MOST_SAMPLES_SHOWN, gap=None)
+        added = joined(" + ", ("…" if part is None else write(part) for part in shown))
+        left, each = (partial(x, by) if by else x for x in (s("E"), s("E", None, "n")))
+        symbols = row(left, " = ", share, Script("Σ", below=Name("n")), " ", each)
+        # Bare brackets, since a line may have to break between them.
+        numbers = row(share, "( ", added, " )") if share else added
+        return Equation(symbols, row(" = ", numbers, " = ", write(whole)))
 
-def _formula(k: int, symbols: str, terms: list[str | Array], gives: Array, true: Array) -> Equation:
-    if formulas.holds(gives, true):
-        return Equation(symbols, [*terms, "=", true] if terms else [true], f"Formula {k}")
-    with np.errstate(all="ignore"):
-        numbers: list[str | Array | float] = [*(terms or [gives]), "+", true - gives, "=", true]
-    return Equation(f"{symbols} + R", numbers, f"Formula {k}; {formulas.ABOUT_R}")
-
-
-def _all_samples(e: Explanation) -> Iterator[Section]:
-    n = len(e.samples)
-    factor = f"1/{n} " if e.reduction == "mean" else ""
-
-    def reduced(by: str, parts: list[Array] | list[float], whole: Array | float) -> Equation:
-        terms = shortened(parts, MOST_SAMPLES_SHOWN)
-        added = [item for term in terms for item in ("+", term)][1:]
-        numbers = [factor.strip(), "(", *added, ")"] if factor else added
-        left, each = (f"∂E/∂{by}", f"∂Eₙ/∂{by}") if by else ("E", "Eₙ")
-        return Equation(f"{left} = {factor}Σₙ {each}", [*numbers, "=", whole])
-
-    equations = [reduced("", [sample.loss.data for sample in e.samples], e.loss.data)]
+    how = f" is the {e.reduction} of their costs, so its gradient is the {e.reduction} of theirs"
+    yield Heading(f"The {n:,} samples together: ", s("E"), how)
+    yield reduced("", [sample.loss.data for sample in e.samples], e.loss.data)
     for l in range(e.L, 1, -1):
-        equations.append(reduced(_at("W", l), [sample.dW[l] for sample in e.samples], e.dW[l]))
+        yield reduced(s("W", l), [sample.dW[l] for sample in e.samples], e.dW[l])
         if l in e.db:
-            equations.append(reduced(_at("b", l), [sample.db[l] for sample in e.samples], e.db[l]))
-    how = f"the {e.reduction} of their costs, so its gradient is the {e.reduction} of theirs"
-    yield Section(f"The {n:,} samples together: E is {how}", equations)
+            yield reduced(s("b", l), [sample.db[l] for sample in e.samples], e.db[l])
 
 
-def _descent(e: Explanation, lr: float) -> Section:
-    equations = []
+def _descent(e: Explanation, figures: Figures) -> Iterator[Block]:
+    s, rate = e.symbols, figures.of(e.lr)
+    rule = formulas.descent(e, s("θ"))
+    yield Heading("A step of gradient descent, ", rule, ", with ", row(s("μ"), " = ", rate))
     for l in range(2, e.L + 1):
         for letter, old, grad, new in ("W", e.W, e.dW, e.new_W), ("b", e.b, e.db, e.new_b):
             if l in old:
-                theta = _at(letter, l)
-                numbers: list[str | Array | float] = [old[l], "−", lr, grad[l], "=", new[l]]
-                equations.append(Equation(f"{theta} ← {theta} − μ ∂E/∂{theta}", numbers))
+                step = row(figures.of(old[l]), " − ", rate, " ", figures.grad(grad[l]))
+                numbers = row(" = ", step, " = ", figures.value(new[l]))
+                yield Equation(formulas.descent(e, s(letter, l)), numbers)
     before, after = e.loss.data, e.new_loss or 0.0
-    verdict = "E went up: try a smaller rate" if after > before else ""
-    equations += [Equation("E `before`", [before]), Equation("E `after`", [after], verdict)]
-    rate = format_number(lr, e.precision)
-    return Section(f"A step of gradient descent, θ ← θ − μ ∂E/∂θ, with μ = {rate}", equations)
-
-
-def _at(letter: str, l: int) -> str:
-    return letter + superscript(l)
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "'") + "`"
+    verdict = (
+        [s("E"), " went up: try a smaller rate"] if after > before and not figures.hide else []
+    )
+    yield Equation(row(s("E"), " before", " = ", figures.value(before)))
+    yield Equation(row(s("E"), " after", " = ", figures.value(after)), remark=verdict)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import autograd
 from autograd import Value
-from autograd.stepping import checked_precision, slope_texts
+from autograd.stepping import checked_precision, slope_formulas
+from autograd.typesetting import Math
 from nn.activations import activation_name
 from nn.checks import in_range
 from nn.explaining.arguments import Layers, check_same_output, gradient_of, layers_of, samples_of
 from nn.explaining.explanation import Array, ByLayer, Explanation
 from nn.layers import Neuron
+from nn.letters import Letters
 from nn.losses import check_not_squashed_twice, half_squared_error
 
 Loss = Callable[[Any, Any], Any]
@@ -40,11 +42,13 @@ def explain(
     lr: float | None = None,
     reduction: str = "mean",
     precision: int = 4,
+    symbols: Mapping[str, str] | None = None,
 ) -> Explanation:
     """Work a sample through the four formulas, and leave the model as it was.
 
     Given several samples, it shows their gradients being averaged, or summed with
     `reduction="sum"`. Given `lr`, it shows a step of gradient descent, and E before and after.
+    `symbols` swaps our letters for a course's own, as in {"E": "C", "W": "Θ", "f": "σ"}.
 
     >>> import nn
     >>> model = nn.MLP.from_arrays([[[2.0]], [[3.0]]], None, activation=None)
@@ -63,6 +67,8 @@ def explain(
     check_not_squashed_twice(model, loss)
     precision, lr = checked_precision(precision), None if lr is None else in_range(lr, "lr")
 
+    letters = Letters(symbols)
+
     def forward() -> tuple[list[Forward], Value]:
         passes = [_forward(model, layers, *sample, loss) for sample in samples]
         costs = [each.cost for each in passes]
@@ -71,9 +77,11 @@ def explain(
     passes, total = forward()
     if several:
         for k, each in enumerate(passes, 1):
-            _label(each.cost, f"E{k}")
-    _label(total, "E")
+            _label(each.cost, f"{letters('E')}{k}")
+    _label(total, str(letters("E")))
     shared = {
+        "loss_function": loss,
+        "symbols": letters,
         "loss_name": "" if loss is half_squared_error else getattr(loss, "__name__", "loss"),
         "activations": {l: _activation(neurons) for l, neurons in layers.items()},
         "precision": precision,
@@ -123,7 +131,9 @@ def _read(layers: Layers, nodes: Forward, shared: dict[str, Any]) -> Explanation
         da=_of_nodes(nodes.a, grad),
         delta=_of_nodes(nodes.z, grad),
         fprime=ByLayer({l: _array(_fprime(*each) for each in pairs[l]) for l in layers}),
-        fprime_formulas={l: _fprime_formula(nodes.z[l], nodes.a[l]) for l in layers},
+        fprime_formulas={
+            l: _fprime_formula(nodes.z[l], nodes.a[l], shared["symbols"]) for l in layers
+        },
         dW=dW,
         db=db,
         **shared,
@@ -167,9 +177,11 @@ def _fprime(neuron: Neuron, z: Value, a: Value) -> float:
     return gradient_of(_node(neuron.activate(probe)))(probe)
 
 
-def _fprime_formula(zs: Sequence[Value], activations: Sequence[Value]) -> str:
+def _fprime_formula(zs: Sequence[Value], activations: Sequence[Value], letters: Letters) -> Math:
     formulas = {
-        slope_texts(a, {z: "z", a: "a"})[0][0] if _is_one_operation(z, a) else ""
+        slope_formulas(a, {z: letters("z"), a: letters("a")})[0][0]
+        if _is_one_operation(z, a)
+        else ""
         for z, a in zip(zs, activations, strict=True)
     }
     return formulas.pop() if len(formulas) == 1 else ""

@@ -81,10 +81,10 @@ def _draw_column(canvas: Canvas, layout: Layout, l: int) -> None:
         else:
             _draw_neuron(canvas, layout, Unit(l, i))
     if l > 1:
-        rows = [_row(formulas.delta(view.one, l), Colour.GRAD)]
+        rows = [_row(str(formulas.delta(view.one, l)), Colour.GRAD)]
         if view.backward:
             rest = " + R" if wording.needs_r(view, l) else ""
-            rows.append(_row(formulas.weight_gradient(l) + rest, Colour.GRAD))
+            rows.append(_row(str(formulas.weight_gradient(view.one, l)) + rest, Colour.GRAD))
         rows.append(_row(wording.layer_summary(view, l), Colour.QUIET, id=f"summary{l}"))
         canvas.write(complex(x, layout.bottom + 18 + len(rows) * LINE / 2), rows)
 

@@ -105,7 +105,7 @@ def _working(view: View, unit: Unit) -> Iterator[str]:
     yield f"  = {view.number(one.da[l][i])}"
     if l == 1:
         return
-    slope, formula = f"f′({symbol('z', unit)})", one.fprime_formulas.get(l)
+    slope, formula = f"f′({symbol('z', unit)})", str(one.fprime_formulas[l])
     yield from ("", " = ".join(filter(None, [slope, formula, view.number(one.fprime[l][i])])), "")
     yield f"{symbol('δ', unit)} = {arriving} · {slope}"
     yield f"  = {view.factor(one.da[l][i])} · {view.factor(one.fprime[l][i])}"
@@ -115,10 +115,10 @@ def _working(view: View, unit: Unit) -> Iterator[str]:
 def _gradients(view: View, l: int) -> Frame:
     """Formulas 3 and 4, for one layer."""
     one = view.one
-    lines = [formulas.weight_gradient(l) + (" + R" if wording.needs_r(view, l) else "")]
+    lines = [str(formulas.weight_gradient(one, l)) + (" + R" if wording.needs_r(view, l) else "")]
     if l in one.db:
         whole = formulas.holds(one.delta[l], one.db[l])
-        lines.append(formulas.bias_gradient(l) + ("" if whole else " + R"))
+        lines.append(str(formulas.bias_gradient(one, l)) + ("" if whole else " + R"))
     lines.append("")
     for source, target in view.connections(l):
         weight = f"w{superscript(l)}{below(target.i)},{below(source.i)}"

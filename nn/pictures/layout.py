@@ -62,7 +62,7 @@ class Layout:
     def _column_width(self, l: int) -> float:
         lines = wording.forward_formulas(self.view, l)
         if l > 1:
-            lines += [formulas.delta(self.view.one, l), wording.layer_summary(self.view, l)]
+            lines += [str(formulas.delta(self.view.one, l)), wording.layer_summary(self.view, l)]
         heading = text_width(wording.heading(self.view, l), FONT + 3)
         return max(heading, *(text_width(line, FONT) for line in lines))
 

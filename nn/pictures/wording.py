@@ -50,7 +50,7 @@ def forward_formulas(view: View, l: int) -> list[str]:
     if l == 1:
         return ["a⁽¹⁾ = x", ""]
     a = activated(view, l, f"z{superscript(l)}")
-    return [formulas.weighted_sum(view.one, l), f"a{superscript(l)} = {a}"]
+    return [str(formulas.weighted_sum(view.one, l)), f"a{superscript(l)} = {a}"]
 
 
 def needs_r(view: View, l: int) -> bool:

@@ -176,7 +176,7 @@ def test_a_penalty_on_the_weights_is_shown_as_an_extra_term():
 def test_the_notebook_gets_latex_whose_brackets_pair_up_on_every_line(width):
     model = nn.MLP(width, [width, 2], seed=0)
     markdown = nn.explain(model, [[0.123] * width] * 5, [[1, 0]] * 5, lr=1e-9)._repr_markdown_()
-    assert r"\frac{\partial E}{\partial W^{(2)}}" in markdown and r"1{\times}10^{-9}" in markdown
+    assert r"\frac{\partial E}{\partial W^{(2)}}" in markdown and r"1\times {10}^{-9}" in markdown
     for formula in re.findall(r"\$\$(.*)\$\$", markdown):
         assert formula.isascii() and formula.count("{") == formula.count("}")
         for line in formula.split(r"\\[6pt]"):
@@ -190,8 +190,8 @@ def test_a_users_names_stay_text():
 
     nasty.__name__ = "`<img>$\\oops}\x1b\n"
     explanation = nn.explain(nn.MLP(1, [1, 1], activation=nasty), 1, 1, loss=nasty)
-    outside_code = re.sub("`.*?`", "", explanation._repr_markdown_())
-    assert not any(sign in outside_code for sign in ("<", "\\oops", "`", "\x1b"))
+    markdown = explanation._repr_markdown_()
+    assert not any(sign in markdown for sign in ("<img", "\\oops", "`", "\x1b"))
     assert "\x1b" not in str(explanation)
 
 

@@ -56,7 +56,7 @@ def test_formulas_follow_the_model_and_the_loss():
     model = nn.MLP(2, [2, 3], bias=False, seed=0)
     shown = all_words(nn.explain(model, [1, 2], 2, loss=nn.cross_entropy).draw())
     assert "z⁽³⁾ = W⁽³⁾ a⁽²⁾ a⁽³⁾ = z⁽³⁾" in shown
-    assert "δ⁽³⁾ = ∂E/∂a⁽³⁾ ⊙" in shown
+    assert "δ⁽³⁾ = p − y" in shown
     assert "E = cross_entropy(a⁽³⁾, y)" in shown
     assert "y = 2 " in shown
 

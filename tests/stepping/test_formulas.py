@@ -5,11 +5,12 @@ import pytest
 
 from autograd import Backprop, Value, maximum, ops, primitive, sqrt
 from autograd.cli.expressions import read_expression
-from autograd.stepping import forward_text, is_stale, slope_texts
+from autograd.stepping import is_stale
+from autograd.stepping.formulas import forward_formula, slope_formulas
 
 
 def read_back(text, values):
-    text = text.replace("2π", "2*π").replace("mod", "%").replace("true", "1")
+    text = str(text).replace("2π", "2*π").replace("mod", "%").replace("true", "1")
     return read_expression(text, values)[0].data
 
 
@@ -21,8 +22,8 @@ def test_each_printed_formula_reads_back_as_the_slope_by_finite_differences(op):
     names = dict(zip([y, *operands], "yabc", strict=False))
     values = {name: node.data for node, name in names.items()}
     assert not is_stale(y)
-    assert read_back(forward_text(y, names, 17).removeprefix("y = "), values) == y.data
-    for k, text in enumerate(slope_texts(y, names, 17)[0]):
+    assert read_back(forward_formula(y, names, 17), values) == y.data
+    for k, text in enumerate(slope_formulas(y, names, 17)[0]):
         above, below = (op(*point[:k], point[k] + h, *point[k + 1 :]) for h in (1e-6, -1e-6))
         shown = read_back(text, values) if text else y.local_grads[k]
         assert shown == pytest.approx((above - below) / 2e-6, abs=1e-7)
@@ -48,7 +49,8 @@ def test_formulas_read_as_in_a_textbook(f, forward, slope):
     x = Value(2)
     y = f(x)
     names = {x: "x", y: "y"}
-    assert (forward_text(y, names), slope_texts(y, names)[0]) == (f"y = {forward}", [slope])
+    assert str(forward_formula(y, names)) == forward
+    assert str(*slope_formulas(y, names)[0]) == slope
 
 
 def test_a_changed_rule_in_the_table_changes_the_formula(monkeypatch):

@@ -74,20 +74,28 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
 
 
-def as_symbol(name: str) -> str:
-    """A name as it stands in a formula. A label such as `x*w` needs brackets there."""
-    is_one_word = re.fullmatch(r"[^\W\d]([\w⁽⁾,.#'′]|\[[^]]*\])*", name)
-    return name if is_one_word else f"({name})"
-
-
-def columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+def columns(rows: Sequence[Sequence[object]], alignment: str) -> list[str]:
     """Rows of cells as lines. `alignment` has a `<` or a `>` for each column.
 
     >>> columns([["x", "1"], ["rate", "0.5"]], "<>")
     ['x      1', 'rate 0.5']
     """
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    return [" ".join(map(_padded, row, widths, alignment)).rstrip() for row in rows]
+    texts = [list(map(str, row)) for row in rows]
+    widths = [max(map(width, column)) for column in zip(*texts, strict=True)]
+    return [" ".join(map(_padded, row, widths, alignment)).rstrip() for row in texts]
+
+
+def beside(*texts: str) -> str:
+    """Texts side by side. Where some have several lines, as a matrix has, their middles line up."""
+    if "\n" not in (one_line := "".join(texts)):
+        return one_line
+    blocks = [text.split("\n") for text in texts]
+    lines = [""] * max(map(len, blocks))
+    for block in blocks:
+        margin, above = max(map(width, lines)), (len(lines) - len(block)) // 2
+        for k, line in enumerate(block, above):
+            lines[k] = _padded(lines[k], margin, "<") + line
+    return "\n".join(lines)
 
 
 def too_wide(lines: Sequence[str]) -> bool:

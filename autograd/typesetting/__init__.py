@@ -1,0 +1,44 @@
+r"""Mathematics that is built once, as a tree, and printed for each medium.
+
+>>> from autograd.typesetting.latex import latex
+>>> slope = row(partial(Name("E"), symbol("w₁")), " = ", Figures().grad(-0.25))
+>>> print(slope)
+∂E/∂w₁ = −0.25
+>>> print(latex(slope))
+\frac{\partial E}{\partial w_{1}}=-0.25
+
+1. `tree.py`     the parts of a formula, each of which knows its plain text
+2. `figures.py`  numbers and matrices, or blanks in their place, written as `notation.py` says
+3. `blocks.py`   a page: headings, paragraphs, equations and code
+
+`text.py`, `latex.py`, `mathml.py` and `typst.py` each print a page, and `documents.py` saves one.
+A printer escapes every string that it does not know as a sign, so users' text stays text.
+"""
+
+from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
+from autograd.typesetting.documents import save_document
+from autograd.typesetting.figures import Figures, factor
+from autograd.typesetting.latex import GREEK, as_latex, as_markdown
+from autograd.typesetting.mathml import as_html
+from autograd.typesetting.text import as_text
+from autograd.typesetting.tree import (
+    Fenced,
+    Fraction,
+    Math,
+    Name,
+    Number,
+    Root,
+    Row,
+    Script,
+    joined,
+    partial,
+    raised,
+    row,
+    symbol,
+)  # fmt: skip
+
+__all__ = [
+    "GREEK", "Block", "Code", "Equation", "Fenced", "Figures", "Fraction", "Heading", "Math",
+    "Name", "Number", "Paragraph", "Root", "Row", "Script", "as_html", "as_latex", "as_markdown",
+    "as_text", "factor", "joined", "partial", "raised", "row", "save_document", "symbol",
+]  # fmt: skip

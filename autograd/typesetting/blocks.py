@@ -1,0 +1,106 @@
+"""What stands on a page, and where a long formula may break."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from autograd.typesetting.notation import width
+from autograd.typesetting.tree import Fenced, Fraction, Math, Row, parts_of, row
+
+RELATIONS = " = ", " ← ", " ≈ "
+BREAKS = *RELATIONS, " + ", " − ", " ⊙ ", " · ", " → "  # the signs that a line may start with
+
+
+class Paragraph:
+    """Prose, from strings, with the other items as formulas among the words.
+
+    A name that a user chose goes in as a `Name`.
+    """
+
+    def __init__(self, *items: Math) -> None:
+        self.items = [item for item in items if item != ""]
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.items))
+
+
+class Heading(Paragraph):
+    pass
+
+
+class Code(NamedTuple):
+    lines: Sequence[str]
+
+
+class Equation:
+    """Lines whose first signs stand under one another. Each after the first starts with its sign.
+
+    >>> left, lines = Equation(row("y", " = ", "a", " + ", "b"), row(" = ", "3")).aligned()
+    >>> str(left), [[str(term) for term in line] for line in lines]
+    ('y', [[' = a', ' + b'], [' = 3']])
+    """
+
+    def __init__(self, *lines: Math, remark: Sequence[Math] = ()) -> None:
+        self.lines, self.remark = lines, Paragraph(*remark) if remark else None
+
+    def aligned(self) -> tuple[Row, list[list[Row]]]:
+        """What stands before the first relation, and then the terms of each line."""
+        first = parts_of(self.lines[0])
+        k = next((k for k, item in enumerate(first) if item in RELATIONS), len(first))
+        lines = [terms_of(line) for line in (row(*first[k:]), *self.lines[1:])]
+        return row(*first[:k]), [line for line in lines if line]
+
+    def wrapped(self, room: int) -> tuple[Row, list[Row]]:
+        """The same with whole lines, broken to be at most about `room` digits wide in print."""
+        left, lines = self.aligned()
+        room -= printed_width(left)
+        return left, [run for line in lines for run in runs(line, room, printed_width)]
+
+
+Block: TypeAlias = Paragraph | Equation | Code
+
+
+def terms_of(math: Math) -> list[Row]:
+    """A formula cut before each sign that is in no bracket: the only places where it may break."""
+    terms: list[list[Math]] = []
+    for item in parts_of(math):
+        if item in BREAKS or not terms:
+            terms.append([])
+        terms[-1].append(item)
+    return [row(*term) for term in terms]
+
+
+def runs(terms: Sequence[Row], room: int, measure: Callable[[Math], int]) -> list[Row]:
+    """Lines that fit. They break at the loosest signs that will do: = before +, and + before ·."""
+    for signs in RELATIONS, (*RELATIONS, " + ", " − "), BREAKS:
+        groups = _grouped(terms, lambda _, term, signs=signs: term.items[0] in signs)
+        if all(measure(group) <= room for group in groups):
+            break
+    return _grouped(groups, lambda line, group: measure(row(line, group)) > room)
+
+
+def _grouped(terms: Sequence[Row], starts_anew: Callable[..., bool]) -> list[Row]:
+    groups = list(terms[:1])
+    for term in terms[1:]:
+        groups[-1:] = (
+            [groups[-1], term] if starts_anew(groups[-1], term) else [row(groups[-1], term)]
+        )
+    return groups
+
+
+def text_width(math: Math) -> int:
+    return max(map(width, str(math).split("\n")))
+
+
+def printed_width(math: Math) -> int:
+    """Roughly, in digits. It differs from the text's where a fraction stacks its halves."""
+    match math:
+        case Row(items):
+            return sum(map(printed_width, items))
+        case Fraction(top, bottom):
+            return max(printed_width(top), printed_width(bottom)) + 1
+        case Fenced(body):
+            return printed_width(body) + 2
+        case _:
+            return text_width(math)

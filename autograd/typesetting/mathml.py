@@ -1,0 +1,110 @@
+"""A page as HTML, with its formulas in MathML, which browsers typeset by themselves.
+
+Each term of a formula is a <math> of its own, so a line can break only before a sign.
+"""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+
+from autograd.typesetting.blocks import BREAKS, Block, Code, Equation, Heading, Paragraph, terms_of
+from autograd.typesetting.figures import BLANK
+from autograd.typesetting.notation import printable
+from autograd.typesetting.tree import (
+    SIGNS,
+    Fenced,
+    Fraction,
+    Math,
+    Matrix,
+    Name,
+    Number,
+    Root,
+    Row,
+    Script,
+)  # fmt: skip
+
+_SIGNS = {
+    "": '<mspace width="0.17em"></mspace>',
+    "∂": '<mi mathvariant="normal">∂</mi>',
+    "Σ": "<mo>∑</mo>",
+    "·": "<mo>⋅</mo>",
+    "…": "<mi>⋯</mi>",
+    "½": '<mfrac displaystyle="false"><mn>1</mn><mn>2</mn></mfrac>',
+    "⊤": '<mi mathvariant="normal">⊤</mi>',
+}
+
+
+def mathml(math: Math) -> str:
+    """One element."""
+    match math:
+        case str() if (sign := math.strip()) in SIGNS:
+            # At the start of a <math>, a browser would take + for the sign of a number.
+            form = ' form="infix"' if math in BREAKS else ""
+            return _SIGNS.get(sign) or f'<mo stretchy="false"{form}>{_text(sign)}</mo>'
+        case str():
+            return f"<mtext>{_text(math).replace(' ', '&nbsp;')}</mtext>"
+        case Name(text):
+            return f"<mi>{_text(text)}</mi>"
+        case Number(text) if text == BLANK:
+            return '<mtext class="blank">?</mtext>'
+        case Number(text, kind):
+            spelled = math.spelled_out()
+            inside = mathml(spelled) if spelled else f"<mn>{text}</mn>"
+            return f'<mrow class="{kind}">{inside}</mrow>' if kind else inside
+        case Row(items):
+            return _element("mrow", *items)
+        case Script(base, above, below):
+            tag = "msubsup" if above and below else "msup" if above else "msub"
+            return _element(tag, *filter(None, (base, below, above)))
+        case Fraction(top, bottom):
+            return _element("mfrac", top, bottom)
+        case Fenced(body, only_in_text=True):
+            return mathml(body)
+        case Fenced(body, left, right):
+            return _fenced(left.strip(), mathml(body), right.strip())
+        case Root(body):
+            return _element("msqrt", body)
+        case Matrix(cells):
+            rows = ("".join(_element("mtd", cell) for cell in line) for line in cells)
+            return _fenced("[", f"<mtable><mtr>{'</mtr><mtr>'.join(rows)}</mtr></mtable>", "]")
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Code):
+        return "<pre>" + "\n".join(map(_text, block.lines)) + "</pre>"
+    if isinstance(block, Equation):
+        left, lines = block.aligned()
+        remark = f'<p class="remark">{_sentence(block.remark)}</p>' if block.remark else ""
+        rows = "".join(f'<span class="line">{_terms(line)}</span>' for line in lines)
+        return (
+            f'{remark}<div class="equation"><span class="left">{_terms([left])}</span>{rows}</div>'
+        )
+    tag = "h3" if isinstance(block, Heading) else "p"
+    return f"<{tag}>{_sentence(block)}</{tag}>"
+
+
+def _sentence(paragraph: Paragraph) -> str:
+    return "".join(_text(x) if isinstance(x, str) else _terms(terms_of(x)) for x in paragraph.items)
+
+
+def _terms(terms: Iterable[Math]) -> str:
+    return "".join(f'<math displaystyle="true">{mathml(term)}</math>' for term in terms)
+
+
+def _fenced(left: str, inside: str, right: str) -> str:
+    stretchy = "true" if any(tall in inside for tall in ("<mfrac", "<mtable", "∑")) else "false"
+    left, right = (f'<mo stretchy="{stretchy}">{x}</mo>' for x in (left, right))
+    return f"<mrow>{left}{inside}{right}</mrow>"
+
+
+def _element(tag: str, *children: Math) -> str:
+    return f"<{tag}>{''.join(map(mathml, children))}</{tag}>"
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))

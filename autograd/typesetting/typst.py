@@ -1,0 +1,113 @@
+"""A page in Typst, and Typst as a PDF. Text goes in only as strings, and never as markup."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
+from autograd.typesetting.figures import BLANK, COLOURS
+from autograd.typesetting.notation import printable
+from autograd.typesetting.tree import (
+    SIGNS,
+    Fenced,
+    Fraction,
+    Math,
+    Matrix,
+    Name,
+    Number,
+    Root,
+    Row,
+    Script,
+)  # fmt: skip
+
+_SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "'"}
+# What the formulas below call, and the look that handouts and decks share.
+PREAMBLE = f"""
+#let values(x) = text(fill: rgb("{COLOURS["values"]}"), x)
+#let grads(x) = text(fill: rgb("{COLOURS["grads"]}"), x)
+#let blank = box(width: 3.2em, height: 1.25em, baseline: 0.35em, stroke: 0.5pt + gray, radius: 2pt)
+#let remark(x) = block(sticky: true, below: 0.7em, text(fill: luma(90), x))
+#set document(date: none)
+#set text(font: "New Computer Modern")
+#set math.mat(delim: "[", align: right, column-gap: 0.9em)
+#show math.equation.where(block: true): set align(left)
+#show math.equation.where(block: true): set par(leading: 0.8em)
+"""
+_WHAT_TO_INSTALL = """\
+A PDF of slides or a handout needs the extra `slides`, which is Typst. Install it with:
+  pip install ".[slides]"    in a clone of stepgrad, or anywhere: pip install "typst>=0.14"
+Numbered .svg and .png frames, and .tex handouts, do not need it."""
+
+
+def typst(math: Math) -> str:
+    match math:
+        case str() if (sign := math.strip()) in SIGNS:
+            return _SIGNS.get(sign) or (f"\\{sign}" if sign in ",|()[]/" else sign)
+        case str():
+            return f"#{string(math)}"
+        case Name(text):
+            return f"{'italic' if math.is_letter else 'upright'}({string(text)})"
+        case Number(text) if text == BLANK:
+            return "blank"
+        case Number(text, kind):
+            spelled = math.spelled_out()
+            digits = typst(spelled) if spelled else text.replace("−", 'class("unary", −) ')
+            return f"{kind}({digits})" if kind in COLOURS else digits
+        case Row(items):
+            return " ".join(map(typst, items)).replace(" '", "'")
+        case Script(base, above, below):
+            scripts = (f", {side}: {typst(x)}" for side, x in (("tr", above), ("br", below)) if x)
+            return f"attach({typst(base)}{''.join(scripts)})"
+        case Fraction(top, bottom):
+            return f"frac({typst(top)}, {typst(bottom)})"
+        case Fenced(body, only_in_text=True):
+            return typst(body)
+        case Fenced(body, left, right):
+            return f"lr({typst(left)} {typst(body)} {typst(right)})"
+        case Root(body):
+            return f"sqrt({typst(body)})"
+        case Matrix(cells):
+            return f"mat({' ; '.join(' , '.join(map(typst, line)) for line in cells)})"
+
+
+def as_typst(blocks: Iterable[Block], room: int) -> str:
+    """Markup, to follow `PREAMBLE`. Equations break to be about `room` digits wide."""
+    paragraphs = []
+    for block in blocks:
+        if isinstance(block, Equation):
+            left, lines = block.wrapped(room)
+            paragraphs += [f"#remark[{_sentence(block.remark)}]"] if block.remark else []
+            paragraphs.append(f"$ {typst(left)} & " + r" \ & ".join(map(typst, lines)) + " $")
+        elif isinstance(block, Code):
+            code = ", ".join(map(string, block.lines))
+            paragraphs.append(rf'#raw(("", {code}).slice(1).join("\n"), block: true)')
+        else:
+            words = _sentence(block)
+            paragraphs.append(f"== {words}" if isinstance(block, Heading) else words)
+    return "\n\n".join(paragraphs)
+
+
+def string(text: str) -> str:
+    """With no control characters, JSON's way of quoting is also Typst's."""
+    return json.dumps(printable(text), ensure_ascii=False)
+
+
+def as_pdf(source: str, inputs: dict[str, str] | None = None) -> bytes:
+    try:
+        import typst as compiler
+    except ImportError:
+        raise ImportError(_WHAT_TO_INSTALL) from None
+    with tempfile.TemporaryDirectory() as empty:  # the only folder from which it may read
+        pdf = compiler.Compiler(source.encode(), Path(empty), sys_inputs=inputs or {}).compile()
+    assert isinstance(pdf, bytes)
+    return pdf
+
+
+def _sentence(paragraph: Paragraph) -> str:
+    def inline(math: Math) -> str:
+        return f"$display({typst(math)})$"
+
+    return "".join(f"#{string(x)};" if isinstance(x, str) else inline(x) for x in paragraph.items)
