@@ -10,23 +10,29 @@ The circuit view, in reading order:
 
 1. `drawing.py`    `draw`, which puts the rest together, from the pass in `finished.py`
 2. `excerpt.py`    the part of a graph that there is room for
-3. `circuit.py`    its boxes and arrows, with `caption.py`, `roles.py` and `piling.py`
-4. `recording.py`  its steps, for the player
+3. `circuit.py`    what is said of each node and edge, with `roles.py` and `piling.py`
+4. `painter.py`    that on a canvas, as `boxes.py` or `gates.py`, over a `caption.py`
+5. `wiring.py`     the place of each part, from `layout.py`
+6. `recording.py`  its steps, as frames
 
 What every view shares, that of `nn` too:
 
+- `canvas.py`     parts at fixed places, which `frames.py` uncovers step by step
 - `picture.py`    `Picture`: saving and showing
 - `markup.py`     colours, and text that stays text
 - `rendering.py`  Graphviz, in a child process
 - `player.py`     the page, from `player.html`, `player.css` and `player.js`
 """
 
+from autograd.pictures.arguments import checked_flag, checked_hide
+from autograd.pictures.canvas import Canvas
 from autograd.pictures.drawing import draw
-from autograd.pictures.markup import Colour, cell, new_graph, table, text
+from autograd.pictures.frames import Frame, Recording
+from autograd.pictures.markup import Colour, cell, measured, text, text_width
 from autograd.pictures.picture import Picture
-from autograd.pictures.player import Frame, Player, Recording
+from autograd.pictures.player import Player
 
 __all__ = [
-    "Colour", "Frame", "Picture", "Player", "Recording", "cell", "draw", "new_graph", "table",
-    "text",
+    "Canvas", "Colour", "Frame", "Picture", "Player", "Recording", "cell", "checked_flag",
+    "checked_hide", "draw", "measured", "text", "text_width",
 ]  # fmt: skip

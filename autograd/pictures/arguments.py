@@ -11,6 +11,7 @@ from autograd.support.wording import describe
 from autograd.value import Value
 
 DIRECTIONS = ("LR", "TB", "RL", "BT")
+HIDEABLE = ("values", "grads", "locals")
 DEEPEST_NESTING = 32
 
 
@@ -42,7 +43,7 @@ def parameters_in(parameters: Any) -> set[Value] | None:
 
 
 def checked_direction(direction: object) -> str:
-    """One of Graphviz's four directions, in capitals.
+    """One of the four directions, in capitals.
 
     >>> checked_direction("tb")
     'TB'
@@ -53,6 +54,41 @@ def checked_direction(direction: object) -> str:
             f"not {describe(direction)}."
         )
     return direction.upper()
+
+
+def checked_hide(hide: object) -> frozenset[str]:
+    """The kinds of number to leave out, from one name or several.
+
+    >>> checked_hide("grads") == checked_hide(["grads"]) == {"grads"}
+    True
+    """
+    if isinstance(hide, str):
+        hide = hide.replace(",", " ").split()
+    needs = 'hide takes "values", "grads" or "locals", or several of them in a list'
+    if hide is not None and not isinstance(hide, Iterable):
+        raise TypeError(f"{needs}, not {describe(hide)}.")
+    kinds = set()
+    for name in () if hide is None else hide:
+        kind = name.lower().replace("gradient", "grad") if isinstance(name, str) else ""
+        kind = kind.removesuffix("s") + "s"  # people say "grad" too
+        if kind not in HIDEABLE:
+            raise ValueError(f"{needs}, not {describe(name)}.")
+        kinds.add(kind)
+    return frozenset(kinds)
+
+
+def checked_style(style: object) -> str:
+    """One of the two styles of circuit."""
+    if not isinstance(style, str) or style.lower() not in ("boxes", "gates"):
+        raise ValueError(f'style must be "boxes" or "gates", not {describe(style)}.')
+    return style.lower()
+
+
+def checked_flag(flag: object, name: str) -> bool:
+    """True or False. Anything else, such as "no", could be meant either way."""
+    if flag not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {describe(flag)}.")
+    return bool(flag)
 
 
 def _flattened(what: Any, needs: str, nesting: int = 0) -> Iterator[Value]:

@@ -1,51 +1,78 @@
-"""What stands under a circuit: the step, the key, and what a reader should be warned of."""
+"""What stands under a circuit: the key, what a reader should be warned of, and the step."""
 
 from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
-from autograd.engine.operands import CUT
-from autograd.pictures.circuit import BOXES, Circuit
-from autograd.pictures.markup import MONO, Colour, cell, table, text
+from autograd.pictures.canvas import Canvas, Point, size_of
+from autograd.pictures.circuit import LONGEST_NAME, Circuit, is_nan
+from autograd.pictures.excerpt import MOST_NODES
+from autograd.pictures.markup import MONO, Colour, cell, measured, table, text
+from autograd.pictures.painter import LOOKS, Painter
 from autograd.pictures.roles import Role
 from autograd.stepping import is_stale
 from autograd.stepping.staleness import CHANGED
 from autograd.support.wording import counted, shortened, truncated
 from autograd.value import Value
 
-LINE_LENGTH = 110
+GAP, KEY_HEIGHT = 14, 30  # points
+SHORTEST_LINE, LONGEST_LINE = 70, 120  # characters
 
 
-def caption(circuit: Circuit, notes: Sequence[str], explanation: str = "") -> str:
-    """The label of the whole picture."""
-    blank = text(" ", size=6)
-    lines = [blank]
-    if explanation:
-        lines += [*(text(line, font=MONO) for line in explanation.splitlines()), blank]
-    # Graphviz shares spare width among a row's cells, so empty ones keep the key from stretching.
-    lines.append(table([cell(table(["".join(_key(circuit))])) + cell("") * 40], cellpadding=0))
-    for note in notes:
-        lines += [blank, *(text(line, size=14) for line in textwrap.wrap(note, LINE_LENGTH))]
-    return table(cell(line, align="left") for line in lines)
+def add_caption(painter: Painter, notes: Mapping[str, str], legend: bool) -> Point:
+    """Put the key and the notes under the graph, and return the middle of their lower edge."""
+    canvas, (top_left, bottom_right) = painter.canvas, painter.wiring.corners()
+    at = complex((top_left + bottom_right).real / 2, bottom_right.imag + GAP / 2)
+    if legend:
+        key = "".join(_key(painter.circuit))
+        canvas.table(at + (GAP + KEY_HEIGHT / 2) * 1j, [key], "key", "caption")
+        at += (GAP + KEY_HEIGHT) * 1j
+    letters = round((bottom_right - top_left).real / 7)  # as many as fit under the graph
+    for id, note in notes.items():
+        wrapped = textwrap.wrap(note, min(max(letters, SHORTEST_LINE), LONGEST_LINE))
+        colour = Colour.ALARM if id == "note-nan" else Colour.INK
+        lines = [measured(line, colour, size=14) for line in wrapped]
+        height = size_of(lines).height
+        canvas.write(at + (GAP + height) / 2 * 1j, *lines, id=id, kind="caption")
+        at += (GAP / 2 + height) * 1j
+    return at
 
 
-def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> list[str]:
-    """What was left out, where a NaN began, and whether the numbers have changed."""
-    notes = []
+def with_explanation(canvas: Canvas, top: Point, step: str, others: Sequence[str]) -> Canvas:
+    """A copy with a step's words under it, and room for any other's, so that all are one size."""
+    blocks = [[measured(x, size=14, font=MONO) for x in s.splitlines()] for s in (step, *others)]
+    width, height = map(max, zip(*map(size_of, blocks), strict=True))
+    canvas, top = canvas.copy(), top + GAP * 1j
+    canvas.shape("step-room", top + height / 2 * 1j, width, height, style="invis")
+    left = top - width / 2 + size_of(blocks[0]).height / 2 * 1j
+    canvas.write(left, *blocks[0], id="step", align="left", kind="caption", width=width)
+    return canvas
+
+
+def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> dict[str, str]:
+    """By their ids: what was left out, where a NaN began, and whether the numbers have changed."""
+    notes = {}
     if len(circuit.ids) < len(graph):
-        notes.append(_left_out(circuit, graph, centre))
-    if (first := next((node for node in graph if node.data != node.data), None)) is not None:
-        hint = f" To see it, draw with around={circuit.narrator.names[first]!r}."
-        where = truncated(circuit.narrator.forward(first), 200)
-        notes.append(f"The first NaN is at {where}.{'' if first in circuit.ids else hint}")
+        notes["note-left-out"] = _left_out(circuit, graph, centre)
+    if circuit.first_nan is not None:
+        notes["note-nan"] = _first_nan(circuit, circuit.first_nan)
     if circuit.stale or _leaves_have_changed(graph):
-        notes.append(
+        notes["note-changed"] = (
             f"{CHANGED}. Computed values and slopes are those from then. "
             "Run the forward pass again for new ones."
         )
     return notes
+
+
+def _first_nan(circuit: Circuit, node: Value) -> str:
+    narrator = circuit.narrator
+    is_value = "values" not in circuit.hide and is_nan(node.data)
+    where = truncated(narrator.forward(node) if is_value else narrator.gradient(node), 200)
+    hint = "" if node in circuit.ids else f" To see it, draw with around={narrator.names[node]!r}."
+    return f"The first NaN is at {where}.{hint}"
 
 
 def _leaves_have_changed(graph: Sequence[Value]) -> bool:
@@ -66,27 +93,39 @@ def _left_out(circuit: Circuit, graph: Sequence[Value], centre: Value | None) ->
     return (
         f"Showing {len(circuit.ids):,} of {len(graph):,} nodes, near {place}. "
         f"Left out: {counted(kinds.total(), 'node')} "
-        f"({', '.join(shortened(listed, 4, keep=(4, 0)))})."
+        f"({', '.join(shortened(listed, 4, keep=(4, 0)))}). {_how_to_see_more(circuit, graph)}"
     )
+
+
+def _how_to_see_more(circuit: Circuit, graph: Sequence[Value]) -> str:
+    behind = (x for node in circuit.ids for x in node.parents if x not in circuit.ids)
+    unseen = next(chain(behind, (x for x in reversed(graph) if x not in circuit.ids)))
+    name = truncated(circuit.narrator.names[unseen], LONGEST_NAME)
+    if len(graph) <= MOST_NODES:
+        return f"Draw with max_nodes={len(graph)} to see all, or around={name!r} for another part."
+    return f"Draw with around={name!r} for another part, or with a higher max_nodes for more."
 
 
 def _key(circuit: Circuit) -> Iterator[str]:
     """Only what the picture has."""
-    for role in Role:
+    is_gates = circuit.style == "gates"
+    for role in (Role.INPUT, Role.PARAMETER) if is_gates else Role:
         if role in circuit.roles.values():
             border = 2 if role is Role.RESULT else 1
-            yield _swatch(role.value, bgcolor=BOXES[role]["fillcolor"], border=border)
-    if circuit.stepping:
-        yield _swatch("settled", bgcolor=Colour.GRAD_TINT, border=0)
-        yield _swatch("current", color=Colour.GRAD_LINE, border=3)
-        if None in circuit.grads.values():
-            yield _swatch("to come", style="dashed", border=1)
-    if circuit.has_edge_labels:
-        yield cell(text(" on edges: local derivatives", Colour.QUIET, size=13))
-    if any(edge.local is CUT for edge in circuit.excerpt.edges):
-        yield cell(text("  dotted: not picked", Colour.QUIET, size=13))
+            yield _swatch(role.value, bgcolor=LOOKS[role]["fillcolor"], border=border)
+    if is_gates:
+        first, second = ("left", "right") if circuit.is_upright else ("above", "below")
+        yield _entry(f"{first}: value", Colour.VALUE)
+        yield _entry(f"{second}: {'tangent' if circuit.is_forward else 'gradient'}", Colour.GRAD)
+    elif circuit.has_edge_labels:
+        yield _entry("on edges: local derivatives")
+    if any(map(circuit.is_cut, circuit.excerpt.edges)):
+        yield _entry("dotted: not picked")
+
+
+def _entry(words: str, colour: str = Colour.QUIET) -> str:
+    return cell(text(f"  {words} ", colour))
 
 
 def _swatch(words: str, **look: object) -> str:
-    inside = cell(text(f"  {words}  ", size=13))
-    return cell(table([inside], **{"color": Colour.QUIET, **look}), cellpadding=3)
+    return cell(table([cell(text(f" {words} "))], color=Colour.QUIET, **look), cellpadding=3)

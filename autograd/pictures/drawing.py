@@ -9,27 +9,42 @@ from typing import Any
 from autograd import functions
 from autograd.backward import topological_order
 from autograd.pictures import excerpt
-from autograd.pictures.arguments import checked_direction, parameters_in, values_in
-from autograd.pictures.caption import caption, notes_on
-from autograd.pictures.circuit import Circuit
+from autograd.pictures.arguments import (
+    checked_direction,
+    checked_flag,
+    checked_style,
+    parameters_in,
+    values_in,
+)  # fmt: skip
+from autograd.pictures.boxes import Boxes
+from autograd.pictures.canvas import Point
+from autograd.pictures.caption import add_caption, notes_on, with_explanation
+from autograd.pictures.circuit import Circuit, is_nan
+from autograd.pictures.excerpt import MOST_NODES
 from autograd.pictures.finished import FinishedPass
+from autograd.pictures.frames import Recording
+from autograd.pictures.gates import Gates
 from autograd.pictures.picture import Picture
 from autograd.pictures.piling import differing_leaves
-from autograd.pictures.player import Recording
-from autograd.pictures.recording import record
+from autograd.pictures.recording import Recorder
 from autograd.pictures.roles import Role, assign_roles
 from autograd.stepping import Backprop, Pass, is_stale
 from autograd.support.collector import without_garbage_collection
 from autograd.support.wording import checked_count
 from autograd.value import Value
 
-MOST_NODES = 500
+STYLES = {"boxes": Boxes, "gates": Gates}
+FROM_THEIR_SUM = {
+    "note-sum": "There are several results, so the backward pass starts from their sum."
+}
 
 
 @without_garbage_collection
 def draw(
     what: Value | Iterable[Value] | Pass,
     *,
+    style: str = "boxes",
+    legend: bool = True,
     direction: str = "LR",
     precision: int | None = None,
     around: Value | str | None = None,
@@ -37,11 +52,13 @@ def draw(
     max_nodes: int | None = None,
     parameters: Any = None,
 ) -> Picture:
-    """Draw a graph as a circuit: a box for each node, with its value and its gradient.
+    """Draw a graph as a circuit: each node, with its value and its gradient.
 
     Given `Value`s, it shows each `.grad` as it stands. Given a `Backprop` or a `ForwardMode`, it
     shows that moment. Nodes are named after your variables.
 
+    - `style`: "boxes", or "gates" for a value above each wire and a gradient below it.
+    - `legend`: whether a key stands under the graph.
     - `direction`: "LR" (left to right), "TB" (top to bottom), "RL" or "BT".
     - `precision`: significant digits; 4, or the `Backprop`'s own.
     - `around`: a node or its name. Only the nodes within `depth` edges of it are drawn (2).
@@ -55,6 +72,7 @@ def draw(
     True
     """
     direction, parameters = checked_direction(direction), parameters_in(parameters)
+    style, legend = checked_style(style), checked_flag(legend, "legend")
     depth = None if depth is None else checked_count(depth, "depth", 0)
     max_nodes = None if max_nodes is None else checked_count(max_nodes, "max_nodes", 1, MOST_NODES)
 
@@ -77,21 +95,27 @@ def draw(
 
     part = excerpt.cut_out(shown, graph)
     part.check_size()
-    played = Circuit(
+    circuit = Circuit(
         excerpt=part,
         narrator=sweep.narrator,
+        style=style,
         direction=direction,
+        hide=frozenset(),
         roles=assign_roles(part.nodes, results, parameters, sweep.narrator.names),
         grads={node: walk.derivative_of(node) for node in part.nodes},
         stale=set(filter(is_stale, part.nodes)),
     )
-    notes = notes_on(played, graph, centre)
+    circuit.first_nan = _first_nan(circuit, graph, sweep)
+    notes = notes_on(circuit, graph, centre)
+
+    played = _to_be_played(circuit, sweep, ends)
+    painter = STYLES[style](played)
+    bottom = add_caption(painter, notes | (FROM_THEIR_SUM if len(ends) > 1 else {}), legend)
     position = None if moment is None else moment.position
-    # The player is recorded now, before an optimiser can change the numbers.
-    recording = _record(played, notes, sweep, ends, position)
-    if position is None:
-        return Picture(_as_it_stands(played, notes, ends), recording)
-    return Picture(_at_a_step(played, notes, sweep, position), recording)
+    recording = Recorder(played, painter.canvas, sweep).record(position)
+    if current is None:
+        return Picture(_as_it_stands(circuit, notes, ends, legend), recording)
+    return Picture(_at_a_step(played, recording, sweep, current, bottom), recording)
 
 
 def _ends(results: Sequence[Value]) -> list[Value]:
@@ -128,34 +152,15 @@ def _room(
     return excerpt.SLIDE._replace(nodes=excerpt.READABLE.nodes, depth=depth)
 
 
-def _as_it_stands(played: Circuit, notes: list[str], ends: list[Value]) -> str:
-    circuit = dataclasses.replace(
-        played,
-        grads={node: node.grad for node in played.excerpt.nodes},
-        one_sweep=differing_leaves(ends, played.grads),
-    )
-    if circuit.one_sweep:
-        start = "the result" if len(ends) == 1 else "each result"
-        differs = f"A marked grad differs from what one sweep from {start} gives."
-        notes = [*notes, differs, "backward() adds to a leaf's grad, so zero it between sweeps."]
-    return circuit.dot(caption(circuit, notes))
+def _first_nan(circuit: Circuit, graph: Sequence[Value], sweep: FinishedPass) -> Value | None:
+    """The first node whose value is NaN or, with none, the first whose gradient is."""
+    in_values = (node for node in graph if node.data != node.data)
+    in_grads = (node for node in sweep.walk.order if is_nan(sweep.walk.derivative_of(node)))
+    searches = {"values": in_values, "grads": in_grads}
+    return next((x for kind in searches if kind not in circuit.hide for x in searches[kind]), None)
 
 
-def _at_a_step(played: Circuit, notes: list[str], sweep: FinishedPass, position: int) -> str:
-    current, turn_of = sweep.walk.order[position], sweep.walk.turn_of
-    circuit = dataclasses.replace(
-        played,
-        grads={n: g if turn_of(n) <= position else None for n, g in played.grads.items()},
-        stepping=True,
-        current=current,
-        step=sweep.step_of(current),
-    )
-    return circuit.dot(caption(circuit, notes, sweep.explain(current)))
-
-
-def _record(
-    circuit: Circuit, notes: list[str], sweep: FinishedPass, ends: list[Value], position: int | None
-) -> Recording:
+def _to_be_played(circuit: Circuit, sweep: FinishedPass, ends: list[Value]) -> Circuit:
     if len(ends) > 1:  # the player needs the sum that it starts from
         total = sweep.walk.root
         circuit = dataclasses.replace(
@@ -164,5 +169,36 @@ def _record(
             roles={**circuit.roles, total: Role.RESULT},
             grads={**circuit.grads, total: 1.0},
         )
-        notes = [*notes, "There are several results, so the backward pass starts from their sum."]
-    return record(circuit, caption(circuit, notes), sweep, position)
+    steps = filter(None, map(sweep.step_of, circuit.ids))
+    terms = (term for step in steps for term in step.terms if term.consumer in circuit.ids)
+    return dataclasses.replace(circuit, terms={(t.consumer, t.place): t for t in terms})
+
+
+def _as_it_stands(circuit: Circuit, notes: dict[str, str], ends: list[Value], legend: bool) -> str:
+    differing = differing_leaves(ends, circuit.grads)
+    circuit = dataclasses.replace(
+        circuit,
+        grads={node: node.grad for node in circuit.ids},
+        marks={node: ["one sweep", f"gives {circuit.number(g)}"] for node, g in differing.items()},
+    )
+    if differing:
+        start = "the result" if len(ends) == 1 else "each result"
+        notes = notes | {
+            "note-marks": f"A marked grad differs from what one sweep from {start} gives. "
+            "backward() adds to a leaf's grad, so zero it between sweeps."
+        }
+    painter = STYLES[circuit.style](circuit)
+    add_caption(painter, notes, legend)
+    return painter.canvas.dot()
+
+
+def _at_a_step(
+    circuit: Circuit, recording: Recording, sweep: FinishedPass, current: Value, bottom: Point
+) -> str:
+    """The frame at which the player opens, with the step's words under it."""
+    others = [sweep.explain(node) for node in circuit.ids]
+    canvas = with_explanation(recording.canvas, bottom, sweep.explain(current), others)
+    frames = recording.frames
+    if current not in circuit.ids:  # then that frame is about another node
+        frames = [dataclasses.replace(frame, focus=[], conceal=[]) for frame in frames]
+    return Recording(canvas, frames, {}).still(recording.start)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from autograd.pictures.finished import FinishedPass
 from autograd.value import Value
 
+MOST_NODES = 500
 MOST_PARALLEL_EDGES = 3  # between one pair of nodes; more are drawn as one
-MOST_SPANS = 30_000  # the columns that each edge crosses, added up: Graphviz's work grows with it
+MOST_SPANS = 30_000  # the columns that each edge crosses, added up: the layout's work grows with it
 
 
 class Room(NamedTuple):
@@ -46,14 +47,14 @@ class Excerpt:
     more_consumers: Counter[Value]
 
     def columns(self) -> dict[Value, int]:
-        """Roughly where each node will stand: the longest way from it to an end."""
+        """Where each node will stand: the longest way from it to an end."""
         column = dict.fromkeys(self.nodes, 0)
         for edge in reversed(self.edges):
             column[edge.parent] = max(column[edge.parent], column[edge.consumer] + 1)
         return column
 
     def check_size(self) -> None:
-        """Refuse at once what Graphviz would take minutes over."""
+        """Refuse at once what would take minutes to lay out."""
         column = self.columns()
         if sum(column[edge.parent] - column[edge.consumer] for edge in self.edges) > MOST_SPANS:
             raise ValueError(

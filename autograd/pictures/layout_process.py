@@ -1,8 +1,9 @@
-"""Graphviz as a small program: DOT on standard input, a picture on standard output.
+"""Graphviz as a small program: a list of DOT texts in, and a list of pictures out, both pickled.
 
 `rendering.py` runs this file as a script, with the format and the folder that holds pygraphviz.
 """
 
+import pickle
 import sys
 
 CANNOT_LOAD = 3  # the exit status that asks for a `dot` on PATH instead
@@ -15,8 +16,8 @@ def main(file_format: str, packages: str) -> int:
     except ImportError as error:
         print(error, file=sys.stderr)
         return CANNOT_LOAD
-    graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
-    sys.stdout.buffer.write(graph.draw(format=file_format, prog="dot"))
+    graphs = (pygraphviz.AGraph(string=dot) for dot in pickle.load(sys.stdin.buffer))
+    pickle.dump([graph.draw(format=file_format, prog="dot") for graph in graphs], sys.stdout.buffer)
     return 0
 
 

@@ -7,7 +7,9 @@ of a user's goes anywhere else: Graphviz does not escape font names, links or to
 from __future__ import annotations
 
 import html
+import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import graphviz
@@ -32,6 +34,7 @@ class Colour:
     LINE = "#78828c"
     FAINT = "#eef0f2"
     VALUE = "#005a96"
+    VALUE_LINE = "#0072b2"
     VALUE_TINT = "#d6ebfa"
     GRAD = "#a84300"
     GRAD_LINE = "#d55e00"
@@ -54,14 +57,63 @@ def text(
     return f'<FONT FACE="{font}" POINT-SIZE="{size}" COLOR="{colour}">{inner}</FONT>'
 
 
-def cell(content: str, *, id: str | None = None, **attributes: object) -> str:
-    """A table cell. The player can find it by its `id`.
+@dataclass(frozen=True)
+class Words:
+    """One line of text, and the room that it takes in points. `+` joins two looks on a line."""
+
+    markup: str
+    width: float
+    height: int
+
+    def __add__(self, more: Words) -> Words:
+        height = max(self.height, more.height)
+        return Words(self.markup + more.markup, self.width + more.width, height)
+
+
+def measured(
+    words: str, colour: str = Colour.INK, *, size: int = 15, bold: bool = False, font: str = SANS
+) -> Words:
+    """As `text`, for a canvas, which must know the room before Graphviz sets the text.
+
+    >>> measured("0.5").width < measured("0.5", bold=True).width
+    True
+    """
+    words = truncated(words, MAX_LINE)
+    width = text_width(words, size) * (1.04 if bold else 1)
+    if font == MONO:
+        width = size * sum(1.0 if _is_wide(c) else 0.62 for c in words)
+    return Words(text(words, colour, size=size, bold=bold, font=font), width, size + 5)
+
+
+def text_width(words: str, size: float) -> float:
+    """A slight overestimate of the width of a line in Helvetica.
+
+    >>> text_width("0.5", 10) < text_width("0.25", 10)
+    True
+    """
+    return size * sum(map(_letter_width, words))
+
+
+def _letter_width(letter: str) -> float:
+    if letter in " .,:()[]/′·iljft":
+        return 0.32
+    if unicodedata.decomposition(letter).startswith("<su"):  # a subscript or a superscript
+        return 0.42
+    if letter in "MWmw⊙@%…→①②�" or _is_wide(letter):
+        return 1.0
+    return 0.72 if letter.isupper() or letter == "&" else 0.58
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in "WF"
+
+
+def cell(content: str, **attributes: object) -> str:
+    """A table cell.
 
     >>> cell("", colspan=2)
     '<TD COLSPAN="2"></TD>'
     """
-    if id is not None:
-        attributes |= {"id": id, "tooltip": " "}  # Graphviz drops the id of a cell with no tooltip
     return f"<TD{_attributes(attributes)}>{content}</TD>"
 
 
@@ -85,7 +137,7 @@ def new_graph(**attributes: str) -> Any:
     return graphviz.Digraph(
         graph_attr={"bgcolor": Colour.PAPER, "fontname": SANS, "pad": "0.2", "margin": "0"}
         | attributes,
-        node_attr={"fontname": SANS, "shape": "plain"},
+        node_attr={"fontname": SANS, "shape": "none", "margin": "0"},
         edge_attr={"fontname": SANS, "color": Colour.LINE, "arrowsize": "0.7"},
     )
 

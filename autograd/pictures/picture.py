@@ -5,11 +5,15 @@ from __future__ import annotations
 import base64
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from autograd.pictures.player import Player, Recording, open_in_browser
-from autograd.pictures.rendering import render, render_svg
+from autograd.pictures.arguments import checked_flag
+from autograd.pictures.frames import Recording
+from autograd.pictures.player import Player, open_in_browser
+from autograd.pictures.rendering import render, render_svgs
 from autograd.support.files import write_atomically
 from autograd.support.notebook import display, in_notebook
 from autograd.support.wording import describe
@@ -38,27 +42,41 @@ class Picture:
     @cached_property
     def svg(self) -> str:
         """The picture as SVG. The same graph gives the same text."""
-        return render_svg(self.dot)
+        return render_svgs([self.dot])[0]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    @cached_property
+    def frames(self) -> Sequence[Picture]:
+        """A picture for each frame of the player, all with one layout and one size.
+
+        >>> from autograd import Value, draw
+        >>> [">21<" in frame.dot for frame in draw(Value(7) * 3).frames]
+        [False, True, True, True]
+        """
+        recording = self.player.recording
+        return tuple(_Still(replace(recording, start=k)) for k in range(len(recording.frames)))
+
+    def save(self, path: str | os.PathLike[str], *, frames: bool = False) -> None:
         """Write the picture as .svg, .png, .pdf or .dot, or its player as .html.
 
-        If that fails, a file that was already there is left whole.
+        With `frames=True`, "graph.svg" stands for graph-1.svg, graph-2.svg and so on, one for each
+        frame. If saving fails, a file that was already there is left whole.
 
         >>> import tempfile
         >>> from autograd import Value, draw
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     draw(Value(2) * 3).save(f"{folder}/graph.svg")
         """
-        if not isinstance(path, str | os.PathLike):
-            raise TypeError(f'save needs a file name, such as "graph.svg", not {describe(path)}.')
-        ending = Path(path).suffix.lower()
-        if ending not in ENDINGS:
-            raise ValueError(
-                f"Cannot tell how to save {os.fspath(path)!r}. "
-                f"End the name in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}."
-            )
-        write_atomically(path, self._content(ending))
+        ending = _ending_of(path)
+        if ending == ".html":  # which has every frame anyway
+            write_atomically(path, self.player.html.encode())
+        elif checked_flag(frames, "frames"):
+            files = _contents([frame.dot for frame in self.frames], ending)
+            for numbered, content in zip(_numbered(Path(path), len(files)), files, strict=True):
+                write_atomically(numbered, content)
+        elif ending == ".svg":
+            write_atomically(path, self.svg.encode())
+        else:
+            write_atomically(path, _contents([self.dot], ending)[0])
 
     def show(self) -> None:
         """Show the picture in the notebook, or else the browser. See also `.player.show()`.
@@ -73,23 +91,6 @@ class Picture:
             '<!DOCTYPE html><meta charset="utf-8"><title>stepgrad</title>'
             f"<style>svg {{ max-width: 100%; height: auto }}</style>{self.svg}"
         )
-
-    def _content(self, ending: str) -> bytes:
-        match ending:
-            case ".svg":
-                return self.svg.encode()
-            case ".dot":
-                return self.dot.encode()
-            case ".html":
-                return self.player.html.encode()
-            case ".png":
-                return render(self.dot.replace("{", f"{{ dpi={self._dpi():.2f};", 1), "png")
-            case _:
-                return render(self.dot, "pdf")
-
-    def _dpi(self) -> float:
-        """As sharp as it can be without a bitmap too large to open."""
-        return min(PNG_DPI, PNG_MAX_SIDE * 72 // (max(self._size()) + 1))
 
     def _size(self) -> tuple[float, float]:
         """Its width and height in points, of which an inch has 72."""
@@ -111,3 +112,45 @@ class Picture:
 
     def __repr__(self) -> str:
         return '<Picture: .show() opens it, and .save("graph.svg") keeps it>'
+
+
+class _Still(Picture):
+    """The frame at which a recording starts. Its DOT is written only if it is asked for."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.player = Player(recording)
+
+    @cached_property
+    def dot(self) -> str:  # type: ignore[override]
+        return self.player.recording.still(self.player.recording.start)
+
+
+def _ending_of(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f'save needs a file name, such as "graph.svg", not {describe(path)}.')
+    ending = Path(path).suffix.lower()
+    if ending not in ENDINGS:
+        raise ValueError(
+            f"Cannot tell how to save {os.fspath(path)!r}. "
+            f"End the name in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}."
+        )
+    return ending
+
+
+def _numbered(path: Path, count: int) -> list[Path]:
+    """From 1, as the player counts, and with leading zeros, so that they sort in order."""
+    digits = len(str(count))
+    return [path.with_stem(f"{path.stem}-{k:0{digits}}") for k in range(1, count + 1)]
+
+
+def _contents(dots: Sequence[str], ending: str) -> list[bytes]:
+    match ending:
+        case ".svg":
+            return [svg.encode() for svg in render_svgs(dots)]
+        case ".dot":
+            return [dot.encode() for dot in dots]
+        case ".png":  # Graphviz shrinks a picture that is larger than its `size`, in inches
+            limits = f"{{ dpi={PNG_DPI}; size={(PNG_MAX_SIDE - 1) / PNG_DPI:.2f};"
+            return render([dot.replace("{", limits, 1) for dot in dots], "png")
+        case _:
+            return render(dots, "pdf")

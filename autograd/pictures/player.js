@@ -91,9 +91,8 @@
     let selected = null;
     let timer = null;
 
-    // Graphviz puts "a_" before the id of a table's cell.
     const byId = new Map([...svg.querySelectorAll("[id]")].map((part) => [part.id, part]));
-    const parts = (ids) => ids.map((id) => byId.get(id) ?? byId.get(`a_${id}`));
+    const parts = (ids) => ids.map((id) => byId.get(id));
 
     function paint() {
       frames.forEach((frame, k) => {
@@ -102,6 +101,8 @@
       const highlighted = origins[selected] ?? frames[position];
       for (const part of svg.querySelectorAll(".focus")) part.classList.remove("focus");
       for (const part of parts(highlighted.focus)) part.classList.add("focus");
+      for (const part of svg.querySelectorAll(".concealed")) part.classList.remove("concealed");
+      for (const part of parts(highlighted.conceal)) part.classList.add("concealed");
       svg.classList.toggle("backward", highlighted.backward);
       const saidAlready = origins[selected]?.text.startsWith(frames[position].text);
       writePanel(find(".step"), saidAlready ? null : frames[position]);

@@ -11,43 +11,15 @@ import json
 import os
 import tempfile
 import webbrowser
-from dataclasses import asdict, dataclass, field
+from dataclasses import fields
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from autograd.pictures.rendering import render_svg
+from autograd.pictures.frames import Frame, Recording
+from autograd.pictures.rendering import render_svgs
 from autograd.support.notebook import display, in_notebook
-
-
-@dataclass
-class Frame:
-    """One thing that the page can show. Parts of the picture are named by their ids.
-
-    >>> Frame("Forward pass", "u = x · w = 6", reveal=["u"], focus=["u"]).backward
-    False
-    """
-
-    title: str
-    text: str
-    reveal: list[str] = field(default_factory=list)  # not shown until this frame
-    focus: list[str] = field(default_factory=list)  # highlighted in this frame
-    backward: bool = False
-
-
-@dataclass
-class Recording:
-    """All that the page needs.
-
-    >>> Recording("digraph { x [id=x] }", [Frame("Inputs", "x = 2", reveal=["x"])], {}).start
-    0
-    """
-
-    dot: str  # the picture when everything is known
-    frames: list[Frame]
-    origins: dict[str, Frame]  # for each node that can be clicked, where its gradient came from
-    start: int = 0
 
 
 class Player:
@@ -64,8 +36,13 @@ class Player:
     @cached_property
     def html(self) -> str:
         """The whole page."""
-        steps = asdict(self.recording)
-        svg = render_svg(steps.pop("dot"))
+        recording = self.recording
+        steps = {
+            "frames": [_for_the_page(frame) for frame in recording.frames],
+            "origins": {id: _for_the_page(frame) for id, frame in recording.origins.items()},
+            "start": recording.start,
+        }
+        [svg] = render_svgs([recording.canvas.dot_of_every_part()])
         return Template(_read("player.html")).substitute(
             style=_read("player.css"),
             script=_read("player.js"),
@@ -93,6 +70,10 @@ class Player:
 
     def __repr__(self) -> str:
         return "<Player: .show() opens it>"
+
+
+def _for_the_page(frame: Frame) -> dict[str, object]:
+    return {f.name: getattr(frame, f.name) for f in fields(frame) if f.name != "sources"}
 
 
 def open_in_browser(page: str) -> None:

@@ -3,75 +3,125 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from autograd.pictures.circuit import Circuit
+from autograd.pictures.canvas import Canvas
+from autograd.pictures.circuit import Circuit, is_nan
 from autograd.pictures.finished import FinishedPass
-from autograd.pictures.player import Frame, Recording
+from autograd.pictures.frames import Frame, Recording
 from autograd.stepping import Backprop
-from autograd.stepping.staleness import CHANGED
+from autograd.stepping.sources import Source, source_of
+from autograd.stepping.steps import MOST_PATHS
+from autograd.support.wording import shortened
+from autograd.typesetting import Paragraph, row
 from autograd.value import Value
 
 # Listing a node's paths visits all that lies ahead of it, so a large graph gets its steps only.
 MOST_VISITS = 50_000
+MOST_INPUTS = 24  # that the first frame lists
 
 
-def record(circuit: Circuit, caption: str, sweep: FinishedPass, position: int | None) -> Recording:
-    """Record the steps of the nodes that are drawn. It opens at `position`, if one is given."""
-    into, out_of = defaultdict(list), defaultdict(list)
-    for k, edge in enumerate(circuit.excerpt.edges):
-        into[edge.consumer].append(f"e{k}")
-        out_of[edge.parent].append(f"e{k}")
+class Director:
+    """Words every frame at once, before an optimiser can change the numbers."""
 
-    nodes, turn_of = circuit.excerpt.nodes, sweep.walk.turn_of
-    frames = [_leaves(circuit)]
-    frames += [_forward(circuit, node, into[node]) for node in nodes if node.op]
-    followed = into if circuit.is_forward else out_of
-    steps = {n: _step(circuit, sweep, n, followed[n]) for n in sorted(nodes, key=turn_of)}
-    start = 0
-    if position is not None:
-        start = len(frames) - 1 + sum(turn_of(node) <= position for node in nodes)
-    origins = {circuit.ids[node]: _origin(circuit, sweep, node, steps[node]) for node in nodes}
-    return Recording(circuit.dot(caption), [*frames, *steps.values()], origins, start)
+    def __init__(self, circuit: Circuit, canvas: Canvas, sweep: FinishedPass) -> None:
+        self.circuit, self.canvas, self.sweep = circuit, canvas, sweep
+        self.into: dict[Value, list[str]] = defaultdict(list)
+        self.out_of: dict[Value, list[str]] = defaultdict(list)
+        for id, edge in circuit.edges.items():
+            self.into[edge.consumer].append(id)
+            self.out_of[edge.parent].append(id)
+
+    def record(self, position: int | None) -> Recording:
+        """The steps of the nodes that are drawn. It opens at `position`, if one is given."""
+        walk, ids = self.sweep.walk, self.circuit.ids
+        forward = [self._leaves(), *(self._forward(node) for node in ids if node.op)]
+        # Of the nodes that start settled, the one that the pass starts from comes last.
+        in_turn = sorted(ids, key=lambda node: (walk.turn_of(node), node is walk.order[0]))
+        steps = {node: self._step(node) for node in in_turn}
+        origins = {id: self._origin(node, steps[node]) for node, id in ids.items()}
+        start = 0
+        if position is not None:
+            start = len(forward) - 1 + sum(walk.turn_of(node) <= position for node in ids)
+        return Recording(self.canvas, [*forward, *steps.values()], origins, start)
+
+    def _drawn(self, ids: Iterable[str], *parts: str) -> list[str]:
+        """The ids of these parts of each, as far as the style has them. "" is the thing itself."""
+        wanted = (id + part for id in ids for part in parts)
+        return [id for id in wanted if id in self.canvas.parts]
+
+    def _alarm(self, node: Value, *, in_value: bool) -> list[str]:
+        """The marks of the first NaN, if this is the frame that makes it."""
+        is_value = is_nan(node.data) and "values" not in self.circuit.hide
+        if node is self.circuit.first_nan and is_value == in_value:
+            return [f"{self.circuit.ids[node]}-nan", "note-nan"]
+        return []
+
+    def _computed(self, node: Value) -> list[str]:
+        """What is revealed with a node's value."""
+        own = self._drawn([self.circuit.ids[node]], "", "-value", "-out")
+        slopes = self._drawn(self.into[node], "-local")
+        return [*own, *self.out_of[node], *slopes, *self._alarm(node, in_value=True)]
+
+    def _leaves(self) -> Frame:
+        leaves, narrator = [node for node in self.circuit.ids if not node.op], self.circuit.narrator
+        listed = shortened(leaves, MOST_INPUTS, gap=None)
+        equations = (
+            "…" if x is None else row(narrator.symbols[x], " = ", narrator.figures.value(x.data))
+            for x in listed
+        )
+        items = [item for equation in equations for item in (",  ", equation)][1:]
+        working = Paragraph(*items or ["The inputs lie outside the part that is drawn."])
+        reveal = [id for leaf in leaves for id in self._computed(leaf)]
+        return Frame("Forward pass: the inputs", [working], reveal, sources=_sources(leaves))
+
+    def _forward(self, node: Value) -> Frame:
+        working = self.circuit.narrator.forward_working(node)
+        focus = [self.circuit.ids[node], *self.into[node]]
+        return Frame("Forward pass", working, self._computed(node), focus, sources=_sources([node]))
+
+    def _step(self, node: Value) -> Frame:
+        id, step = self.circuit.ids[node], self.sweep.step_of(node)
+        if self.circuit.is_forward:
+            edges = [e for e in self.into[node] if self._is_followed(e)]
+            title, arrows, conceal, subjects = "Forward mode", edges, [], [node]
+        else:
+            edges = self.out_of[node]
+            title, arrows, conceal = "Backward pass", self._drawn(edges, "-back"), edges
+            subjects = [term.consumer for term in step.terms[:MOST_PATHS]] if step else [node]
+        shared = [edge for edge in edges if self._drawn([edge], "-share")]
+        return Frame(
+            f"{title}: step {step.number:,} of {len(self.sweep.walk):,}" if step else title,
+            self.sweep.working(node),
+            reveal=[f"{id}-grad", *self._alarm(node, in_value=False)],
+            focus=[id, *arrows, *self._drawn(shared, "-share")],
+            backward=True,
+            conceal=[*conceal, *self._drawn(shared, "-local")],
+            sources=_sources(subjects),
+        )
+
+    def _is_followed(self, id: str) -> bool:
+        edge = self.circuit.edges[id]
+        return (edge.consumer, edge.place) in self.circuit.terms
+
+    def _origin(self, node: Value, step: Frame) -> Frame:
+        """Light up every way from a node to the result or, in forward mode, the edges into it."""
+        circuit, walk = self.circuit, self.sweep.walk
+        if not isinstance(walk, Backprop):
+            title = f"Where the tangent of {circuit.name(node)} came from"
+            focus = [circuit.ids[node], *filter(self._is_followed, self.into[node])]
+            return Frame(title, step.working, focus=focus, backward=True, sources=step.sources)
+        ahead, focus = {node}, [circuit.ids[node]]
+        for id, edge in circuit.edges.items():  # in the order of their consumers
+            if edge.parent in ahead:
+                ahead.add(edge.consumer)
+                focus.append(id)
+        working = step.working
+        if node is not walk.root and len(walk) * len(circuit.ids) <= MOST_VISITS:
+            working = [*working, *walk.why(node).working]
+        title = f"Where the gradient of {circuit.name(node)} came from"
+        return Frame(title, working, focus=focus, backward=True, sources=step.sources)
 
 
-def _leaves(circuit: Circuit) -> Frame:
-    leaves = [node for node in circuit.excerpt.nodes if node.op is None]
-    lines = [f"{circuit.name(leaf)} = {circuit.narrator.number(leaf.data)}" for leaf in leaves]
-    ids = [circuit.ids[leaf] for leaf in leaves]
-    text = "\n".join(lines) or "The inputs lie outside the part that is drawn."
-    return Frame("Forward pass: the inputs", text, [*ids, *(f"{id}-value" for id in ids)])
-
-
-def _forward(circuit: Circuit, node: Value, edges: list[str]) -> Frame:
-    narrator, id = circuit.narrator, circuit.ids[node]
-    if node in circuit.stale:
-        lines = [f"{circuit.name(node)} was {narrator.number(node.data)}", f"{CHANGED}."]
-    else:
-        operands = list(dict.fromkeys(node.parents))
-        lines = [narrator.forward(node), f"  = {narrator.number(node.data)}", ""]
-        lines += [f"{narrator.shown[x]} = {narrator.number(x.data)}" for x in operands[:12]]
-        lines += [f"and {len(operands) - 12:,} more"] if len(operands) > 12 else []
-    return Frame("Forward pass", "\n".join(lines), [id, f"{id}-value", *edges], [id, *edges])
-
-
-def _step(circuit: Circuit, sweep: FinishedPass, node: Value, edges: list[str]) -> Frame:
-    id, title = circuit.ids[node], "Forward mode" if circuit.is_forward else "Backward pass"
-    return Frame(title, sweep.explain(node), [f"{id}-grad"], [id, *edges], backward=True)
-
-
-def _origin(circuit: Circuit, sweep: FinishedPass, node: Value, step: Frame) -> Frame:
-    """Light up every way from a node to the result or, in forward mode, the edges into it."""
-    walk = sweep.walk
-    if not isinstance(walk, Backprop):
-        title = f"Where the tangent of {circuit.name(node)} came from"
-        return Frame(title, step.text, focus=step.focus, backward=True)
-    ahead, focus = {node}, [circuit.ids[node]]
-    for k, edge in enumerate(circuit.excerpt.edges):  # in the order of their consumers
-        if edge.parent in ahead:
-            ahead.add(edge.consumer)
-            focus.append(f"e{k}")
-    text = step.text
-    if node is not walk.root and len(walk) * len(circuit.ids) <= MOST_VISITS:
-        text += "\n\n" + walk.why(node)
-    title = f"Where the gradient of {circuit.name(node)} came from"
-    return Frame(title, text, focus=focus, backward=True)
+def _sources(nodes: Iterable[Value]) -> tuple[Source, ...]:
+    return tuple(dict.fromkeys(filter(None, map(source_of, nodes))))

@@ -1,22 +1,24 @@
 """From DOT to SVG, PNG or PDF, with the Graphviz inside pygraphviz or else a `dot` on PATH.
 
-Graphviz runs in a child process. In ours, a long layout would hold the interpreter and ignore
+Graphviz runs in a child process. In ours, a large picture would hold the interpreter and ignore
 Ctrl-C, and a crash would take the user's work with it.
 """
 
 from __future__ import annotations
 
 import importlib.util
+import pickle
 import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from autograd.pictures import layout_process
 from autograd.pictures.markup import MONO, SANS
 
-TIME_LIMIT = 60  # seconds for one layout
+TIME_LIMIT = 60  # seconds for one picture
 
 _WHAT_TO_INSTALL = """\
 Pictures need Graphviz, and none could be loaded ({reason}). Install either of these:
@@ -27,32 +29,28 @@ Pictures need Graphviz, and none could be loaded ({reason}). Install either of t
 Saving as .dot needs neither."""
 
 
-def render(dot: str, file_format: str) -> bytes:
-    """Lay out the graph, and return the file's content.
+def render(dots: Sequence[str], file_format: str) -> list[bytes]:
+    """The content of a file for each graph. Starting Graphviz is slow, so all share one process.
 
-    >>> render("digraph { a -> b }", "pdf")[:4]
-    b'%PDF'
+    >>> [pdf[:4] for pdf in render(["digraph { a -> b }"], "pdf")]
+    [b'%PDF']
     """
     if sys.platform == "darwin":
-        dot = _with_mac_fonts(dot)
-    result = _run_graphviz(dot, file_format)
-    complaints = result.stderr.decode(errors="replace").strip()
-    # Graphviz reports some errors, such as a bad label, only in words.
-    if result.returncode or not result.stdout or re.search("^Error:", complaints, re.MULTILINE):
-        raise RuntimeError(
-            f"Graphviz could not make the {file_format.upper()} (exit status {result.returncode}). "
-            f"Draw a smaller part, or save as .dot to see what it was given.\n{complaints[-1000:]}"
-        )
-    return result.stdout
+        dots = [_with_mac_fonts(dot) for dot in dots]
+    return _run_graphviz(dots, file_format)
 
 
-def render_svg(dot: str) -> str:
-    """An <svg> element that can stand alone as a file, or inside a page.
+def render_svgs(dots: Sequence[str]) -> list[str]:
+    """For each graph, an <svg> element that can stand alone as a file, or inside a page.
 
-    >>> render_svg("digraph { a -> b }")[:4]
+    >>> render_svgs(["digraph { a -> b }"])[0][:4]
     '<svg'
     """
-    svg = render(dot, "svg").decode().replace("\r\n", "\n")
+    return [_tidied(svg.decode()) for svg in render(dots, "svg")]
+
+
+def _tidied(svg: str) -> str:
+    svg = svg.replace("\r\n", "\n")
     # An SVG made on a Mac may be read anywhere, so it gets its lists of fonts back.
     svg = re.sub('font-family="Helvetica[^"]*"', f'font-family="{SANS}"', svg)
     svg = svg.replace('font-family="Menlo"', f'font-family="{MONO}"')
@@ -68,26 +66,39 @@ def _with_mac_fonts(dot: str) -> str:
     )
 
 
-def _run_graphviz(dot: str, file_format: str) -> subprocess.CompletedProcess[bytes]:
+def _run_graphviz(dots: Sequence[str], file_format: str) -> list[bytes]:
     reason = "pygraphviz is not installed"
     package = importlib.util.find_spec("pygraphviz")
     if package and package.origin:
         packages = str(Path(package.origin).parent.parent)
         # -P keeps the files beside the script from standing in for modules of the same name.
-        result = _run([sys.executable, "-P", layout_process.__file__, file_format, packages], dot)
+        command = [sys.executable, "-P", layout_process.__file__, file_format, packages]
+        result = _run(command, pickle.dumps(list(dots)), TIME_LIMIT * len(dots))
         if result.returncode != layout_process.CANNOT_LOAD:
-            return result
+            return list(pickle.loads(_output(result, file_format)))
         reason = f"pygraphviz: {result.stderr.decode(errors='replace').strip()}"
     if program := shutil.which("dot"):
-        return _run([program, f"-T{file_format}"], dot)
+        results = (_run([program, f"-T{file_format}"], dot.encode(), TIME_LIMIT) for dot in dots)
+        return [_output(result, file_format) for result in results]
     raise ImportError(_WHAT_TO_INSTALL.format(reason=reason))
 
 
-def _run(command: list[str], dot: str) -> subprocess.CompletedProcess[bytes]:
+def _run(command: list[str], given: bytes, seconds: float) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(command, input=dot.encode(), capture_output=True, timeout=TIME_LIMIT)
+        return subprocess.run(command, input=given, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
         raise TimeoutError(
-            f"Graphviz had not finished after {TIME_LIMIT} seconds. Draw a smaller part, "
+            f"Graphviz had not finished after {seconds} seconds. Draw a smaller part, "
             "with a lower max_nodes or with around=."
         ) from None
+
+
+def _output(result: subprocess.CompletedProcess[bytes], file_format: str) -> bytes:
+    complaints = result.stderr.decode(errors="replace").strip()
+    # Graphviz reports some errors, such as a bad label, only in words.
+    if result.returncode or not result.stdout or re.search("^Error:", complaints, re.MULTILINE):
+        raise RuntimeError(
+            f"Graphviz could not make the {file_format.upper()} (exit status {result.returncode}). "
+            f"Draw a smaller part, or save as .dot to see what it was given.\n{complaints[-1000:]}"
+        )
+    return result.stdout

@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from autograd.pictures import Colour, Picture, cell, text
+from autograd.pictures import Canvas, Colour, Picture, cell, measured, text, text_width
 from autograd.stepping import checked_precision, format_number
 from autograd.support.wording import checked_count
 from nn import formulas
 from nn.pictures import frames, wording
-from nn.pictures.canvas import Canvas
-from nn.pictures.geometry import Segment, text_width
+from nn.pictures.geometry import Segment
 from nn.pictures.layout import FONT, LINE, SMALL_FONT, Layout
 from nn.pictures.view import Unit, View, edge_id
 
@@ -59,11 +58,11 @@ def draw_network(
         _draw_edges(canvas, layout, l)
     _draw_cost(canvas, layout)
     _draw_key(canvas, layout)
-    return Picture(canvas.dot, frames.record(view, canvas.dot, layout.labels))
+    return Picture(canvas.dot(), frames.record(view, canvas, layout.labels))
 
 
-def _row(words: str, colour: str = Colour.INK, size: int = FONT, **more: str) -> str:
-    return cell(text(words, colour, size=size), height=LINE, **more)
+def _row(words: str, colour: str = Colour.INK, size: int = FONT) -> str:
+    return cell(text(words, colour, size=size), height=LINE)
 
 
 def _heading(words: str) -> str:
@@ -73,11 +72,11 @@ def _heading(words: str) -> str:
 def _draw_column(canvas: Canvas, layout: Layout, l: int) -> None:
     view, x = layout.view, layout.x[l]
     rows = [_row(line, Colour.VALUE) for line in wording.forward_formulas(view, l)]
-    canvas.write(complex(x, layout.top - 26), [_heading(wording.heading(view, l)), *rows])
+    canvas.table(complex(x, layout.top - 26), [_heading(wording.heading(view, l)), *rows])
     for i, at in layout.rows(l).items():
         if i is None:
             left_out = len(view.one.a[l]) - len(view.units(l))
-            canvas.write(at, [_row(f"⋮  {left_out:,} more", Colour.QUIET)])
+            canvas.table(at, [_row(f"⋮  {left_out:,} more", Colour.QUIET)])
         else:
             _draw_neuron(canvas, layout, Unit(l, i))
     if l > 1:
@@ -85,8 +84,10 @@ def _draw_column(canvas: Canvas, layout: Layout, l: int) -> None:
         if view.backward:
             rest = " + R" if wording.needs_r(view, l) else ""
             rows.append(_row(str(formulas.weight_gradient(view.one, l)) + rest, Colour.GRAD))
-        rows.append(_row(wording.layer_summary(view, l), Colour.QUIET, id=f"summary{l}"))
-        canvas.write(complex(x, layout.bottom + 18 + len(rows) * LINE / 2), rows)
+        canvas.table(complex(x, layout.bottom + 18 + len(rows) * LINE / 2), rows)
+        summary = measured(wording.layer_summary(view, l), Colour.QUIET, size=FONT)
+        at = complex(x, layout.bottom + 18 + (len(rows) + 0.5) * LINE)
+        canvas.write(at, summary, id=f"summary{l}")
 
 
 def _draw_neuron(canvas: Canvas, layout: Layout, unit: Unit) -> None:
@@ -95,14 +96,13 @@ def _draw_neuron(canvas: Canvas, layout: Layout, unit: Unit) -> None:
     disc = {"shape": "circle", "style": "filled", "fillcolor": fill, "penwidth": "0"}
     canvas.shape(f"{unit.id}-shade", at, width, width, **disc)
     canvas.shape(unit.id, at, width, width, shape="circle", **rim)
-    lines = [
-        cell(text(words, size=FONT, bold=part == "delta"), id=f"{unit.id}-{part}", height=LINE)
-        for part, words in wording.inside(view, unit).items()
-    ]
-    canvas.write(at, lines)
+    inside = wording.inside(view, unit)
+    for k, (part, words) in enumerate(inside.items()):
+        line = measured(words, size=FONT, bold=part == "delta")
+        canvas.write(at + (k - (len(inside) - 1) / 2) * LINE * 1j, line, id=f"{unit.id}-{part}")
     for part, words in wording.beneath(view, unit).items():
-        line = _row(words, Colour.QUIET, SMALL_FONT, id=f"{unit.id}-{part}")
-        canvas.write(at + (layout.radius + 14) * 1j, [line])
+        line = measured(words, Colour.QUIET, size=SMALL_FONT)
+        canvas.write(at + (layout.radius + 14) * 1j, line, id=f"{unit.id}-{part}")
 
 
 def _paint(view: View, unit: Unit) -> tuple[str, dict[str, str]]:
@@ -126,7 +126,7 @@ def _draw_edges(canvas: Canvas, layout: Layout, l: int) -> None:
         before = view.layers[view.layers.index(l) - 1]
         gap = ["⋯", f"{l - before - 1:,} more", "layers" if l - before > 2 else "layer"]
         middle = (layout.x[before] + layout.x[l]) / 2
-        canvas.write(complex(middle, 0), [_row(line, Colour.QUIET) for line in gap])
+        canvas.table(complex(middle, 0), [_row(line, Colour.QUIET) for line in gap])
     pairs = list(view.connections(l))
     carries_delta = view.backward and l > 2  # the input has no δ
     amounts = [(view.flow_back if carries_delta else view.weight)(*pair) for pair in pairs]
@@ -144,8 +144,9 @@ def _draw_edges(canvas: Canvas, layout: Layout, l: int) -> None:
         _connect(canvas, view, source, target, layout.path(source, target), look)
     for pair, (words, at) in zip(pairs, layout.labels.get(l, []), strict=False):
         # Without the spaces, the edge would touch the number and pass for a minus sign.
-        label = _row(f" {words} ", Colour.GRAD if carries_delta else Colour.INK, SMALL_FONT)
-        canvas.write(at, [label], f"{edge_id(*pair)}-label", bgcolor=Colour.PAPER)
+        colour = Colour.GRAD if carries_delta else Colour.INK
+        label = measured(f" {words} ", colour, size=SMALL_FONT)
+        canvas.write(at, label, id=f"{edge_id(*pair)}-label", fill=Colour.PAPER)
 
 
 def _connect(
@@ -160,7 +161,7 @@ def _connect(
 def _draw_cost(canvas: Canvas, layout: Layout) -> None:
     view, at = layout.view, layout.cost
     rows = [_row(wording.cost_formula(view), Colour.VALUE), _row("")]
-    canvas.write(complex(at.real, layout.top - 26), [_heading("Cost"), *rows])
+    canvas.table(complex(at.real, layout.top - 26), [_heading("Cost"), *rows])
 
     value, outputs = f"E = {view.number(view.one.loss.data)}", view.units(view.one.L)
     numbers = wording.targets(view)
@@ -171,8 +172,9 @@ def _draw_cost(canvas: Canvas, layout: Layout) -> None:
     height = (len(targets) + 1) * LINE + 20
     box = {"shape": "box", "style": "rounded,filled", "fillcolor": Colour.FAINT, "class": "outline"}
     canvas.shape("cost", at, width, height, color=Colour.QUIET, penwidth="1.5", **box)
-    total = cell(text(value, size=FONT, bold=True), id="cost-value", height=LINE)
-    canvas.write(at, [*map(_row, targets), total])
+    canvas.table(at - LINE / 2 * 1j, map(_row, targets))
+    total = measured(value, size=FONT, bold=True)
+    canvas.write(at + len(targets) * LINE / 2 * 1j, total, id="cost-value")
 
     look = {"color": Colour.GRAD_LINE if view.backward else Colour.LINE, "penwidth": "1.5"}
     for k, unit in enumerate(outputs):
@@ -197,6 +199,6 @@ def _draw_key(canvas: Canvas, layout: Layout) -> None:
     if samples > 1:
         scale.append(entry(f"   numbers are for sample {view.sample + 1:,} of {samples:,}"))
     y = layout.bottom + (3 if view.backward else 2) * LINE + 46
-    canvas.write(complex(layout.cost.real / 2, y), ["".join(scale)])
+    canvas.table(complex(layout.cost.real / 2, y), ["".join(scale)])
     for k, line in enumerate(wording.edge_key(view), 1):
-        canvas.write(complex(layout.cost.real / 2, y + k * (LINE + 2) + 4), [entry(line)])
+        canvas.table(complex(layout.cost.real / 2, y + k * (LINE + 2) + 4), [entry(line)])

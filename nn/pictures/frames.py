@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.pictures import Frame, Recording
+from autograd.pictures import Canvas, Frame, Recording
 from autograd.stepping import superscript
 from nn import formulas
 from nn.pictures import wording
@@ -18,7 +18,7 @@ from nn.pictures.wording import below, symbol
 MOST_TERMS = 6  # of a sum; with more, only the largest are written out
 
 
-def record(view: View, dot: str, labelled_layers: Collection[int]) -> Recording:
+def record(view: View, canvas: Canvas, labelled_layers: Collection[int]) -> Recording:
     """Every frame is worded now, so that later changes to the arrays cannot reach the player."""
     inputs = view.units(1)
     neurons = [unit for l in view.layers[1:] for unit in view.units(l)]
@@ -27,7 +27,7 @@ def record(view: View, dot: str, labelled_layers: Collection[int]) -> Recording:
     for l in reversed(view.layers[1:]):
         frames += [_backward(view, unit, l + 1 in labelled_layers) for unit in view.units(l)]
         frames.append(_gradients(view, l))
-    return Recording(dot, frames, origins)
+    return Recording(canvas, frames, origins)
 
 
 def _parts(view: View, unit: Unit, *names: str) -> list[str]:

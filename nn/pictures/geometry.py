@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import cmath
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -38,25 +37,6 @@ class Box:
         slope = (end - start).imag / (end - start).real
         y = start.imag + slope * (self.middle - start).real
         return abs(y - self.middle.imag) < (self.height + abs(slope) * self.width) / 2
-
-
-def text_width(words: str, size: float) -> float:
-    """A slight overestimate of the width of a line in Helvetica.
-
-    >>> text_width("0.5", 10) < text_width("0.25", 10)
-    True
-    """
-    return size * sum(map(_letter_width, words))
-
-
-def _letter_width(letter: str) -> float:
-    if letter in " .,:()′·iljft":
-        return 0.32
-    if unicodedata.decomposition(letter).startswith("<su"):  # a subscript or a superscript
-        return 0.42
-    if letter in "Wmw⊙" or unicodedata.east_asian_width(letter) in "WF":
-        return 1.0
-    return 0.72 if letter.isupper() else 0.58
 
 
 def between_circles(left: Point, right: Point, radius: float) -> Segment:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from itertools import pairwise
 
+from autograd.pictures import text_width
 from nn import formulas
 from nn.pictures import wording
-from nn.pictures.geometry import Point, Segment, between_circles, place_labels, text_width
+from nn.pictures.geometry import Point, Segment, between_circles, place_labels
 from nn.pictures.view import Unit, View
 
 FONT, SMALL_FONT, LINE = 16, 15, 22  # points

@@ -22,18 +22,28 @@ def groups(picture, kind):
     return {g.get("id"): g for g in found if kind in g.get("class", "").split()}
 
 
+def words_by_id(picture, pattern):
+    """The words of each node or edge, which are in the parts whose ids begin with its own."""
+    parts = groups(picture, "node") | groups(picture, "edge")
+    return {
+        id: " ".join(words(part) for key, part in parts.items() if key.startswith(f"{id}-")).strip()
+        for id in parts
+        if re.fullmatch(pattern, id)
+    }
+
+
 def boxes(picture):
-    """A circuit's nodes, by name."""
+    """A circuit's shapes, by name."""
     nodes = groups(picture, "node")
-    return {words(g).split()[0]: g for id, g in nodes.items() if re.fullmatch(r"n\d+", id)}
+    return {text.split()[0]: nodes[id] for id, text in words_by_id(picture, r"n\d+").items()}
 
 
 def box_words(picture):
-    return {name: words(box) for name, box in boxes(picture).items()}
+    return {text.split()[0]: text for text in words_by_id(picture, r"n\d+").values()}
 
 
 def edge_words(picture):
-    return sorted(words(edge) for edge in groups(picture, "edge").values())
+    return sorted(words_by_id(picture, r"e\d+").values())
 
 
 def outline(group):

@@ -18,6 +18,7 @@ from tests.pictures.reading import (
     outline,
     size,
     two_paths,
+    words,
 )
 
 
@@ -93,10 +94,10 @@ def test_b_is_a_bias_only_beside_a_weight():
     assert outline(boxes(draw(w * a + b))["b"])["fill"] == Colour.PARAMETER_TINT
 
 
-def test_a_nan_stands_out_and_its_origin_is_named():
+def test_only_the_first_nan_stands_out_and_it_is_named():
     picture = draw(autograd.exp(autograd.log(Value(1, label="x") - 5)))
-    alarmed = [n for n, box in boxes(picture).items() if outline(box)["stroke"] == Colour.ALARM]
-    assert sorted(alarmed) == ["E", "v₂"]
+    assert [id for id in groups(picture, "node") if id.endswith("-nan")] == ["n2-nan", "note-nan"]
+    assert box_words(picture)["v₂"] == "v₂ = ln(v₁) value NaN grad 0"
     assert "The first NaN is at v₂ = ln(v₁)" in all_words(picture)
 
 
@@ -238,11 +239,10 @@ def test_a_backprop_shows_what_is_settled_current_and_to_come():
     backprop = Backprop(y)
     backprop.until("u")
     picture = draw(backprop)
-    assert {name: text[-1] for name, text in box_words(picture).items()} == {
-        "y": "1", "v": "1", "u": "1", "w": "?", "x": "?",
+    assert {name: text.partition("grad")[2] for name, text in box_words(picture).items()} == {
+        "y": " 1", "v": " 1", "u": " 1", "w": "", "x": "",
     }  # fmt: skip
     looks = {name: outline(box) for name, box in boxes(picture).items()}
-    assert [name for name in "xwuvy" if "stroke-dasharray" in looks[name]] == ["x", "w"]
     assert [name for name in "xwuvy" if looks[name]["stroke"] == Colour.GRAD_LINE] == ["u"]
     assert backprop.position == 2
 
@@ -250,7 +250,8 @@ def test_a_backprop_shows_what_is_settled_current_and_to_come():
 def test_the_current_node_shows_the_paths_being_summed():
     *_, y = two_paths()
     picture = draw(Backprop(y).run())
-    assert {"∂u/∂x = 3 1 · 3 = 3", "∂v/∂x = 4 1 · 4 = 4"} < set(edge_words(picture))
+    shares = [words(part) for id, part in groups(picture, "node").items() if "share" in id]
+    assert shares == ["1 · 3 = 3", "1 · 4 = 4"]
     assert "x feeds 2 paths" in all_words(picture)
     assert box_words(picture)["x"].endswith("grad 7")
 
@@ -258,7 +259,7 @@ def test_the_current_node_shows_the_paths_being_summed():
 def test_before_the_first_step_only_the_root_is_settled():
     *_, y = two_paths()
     shown = box_words(draw(Backprop(y)))
-    assert [name for name in shown if not shown[name].endswith("?")] == ["y"]
+    assert [name for name in shown if not shown[name].endswith("grad")] == ["y"]
 
 
 def test_a_backprop_lends_its_precision_unless_another_is_given():

@@ -9,7 +9,7 @@ from autograd import Backprop, Value, draw
 from tests.networks import three_three_two
 from tests.pictures.reading import two_paths
 
-VISIBLE_TEXT = """root => [...root.querySelectorAll("text")]
+VISIBLE_TEXT = """roots => roots.flatMap(root => [...root.querySelectorAll("text")])
     .filter(text => getComputedStyle(text).visibility === "visible")
     .map(text => text.textContent).join(" ")"""
 
@@ -31,7 +31,7 @@ def player(play):
 
 
 def visible(page, selector="svg"):
-    return re.sub(r"\s+", " ", page.locator(selector).evaluate(VISIBLE_TEXT))
+    return re.sub(r"\s+", " ", page.locator(selector).evaluate_all(VISIBLE_TEXT))
 
 
 def counter(page):
@@ -55,7 +55,7 @@ def middle(page, selector):
 def test_values_appear_going_forward_and_then_gradients_going_back(player):
     appeared, before = [], set()
     for _ in range(9):
-        boxes = [visible(player, f"#n{k}") for k in range(5)]
+        boxes = [visible(player, f"[id^=n{k}-]") for k in range(5)]
         now = {(box[0], *pair) for box in boxes for pair in re.findall(r"(value|grad) (\d+)", box)}
         appeared.append(sorted(map(" ".join, now - before)))
         before = now
@@ -84,7 +84,7 @@ def test_going_back_hides_what_is_not_known_yet(player):
     at_the_start = visible(player)
     press(player, "End")
     press(player, "ArrowLeft")
-    assert visible(player, "#n0").strip() == "x value 2 grad"
+    assert visible(player, "[id^=n0-]").strip() == "x value 2 grad"
     press(player, "Home")
     press(player, "ArrowLeft")
     assert (visible(player), counter(player)) == (at_the_start, "1 / 9")
@@ -156,7 +156,7 @@ def test_several_results_play_from_their_sum(play):
     x = Value(2, label="x")
     page = play(draw([x * 3, x * 4]))
     press(page, "End")
-    assert visible(page, "#n0") == "x value 2 grad 7"
+    assert visible(page, "[id^=n0-]") == "x value 2 grad 7"
 
 
 def test_a_graph_that_was_cut_down_plays_the_part_that_is_drawn(play):

@@ -88,7 +88,7 @@ def test_a_layout_that_runs_out_of_time_leaves_the_old_file_whole(picture, tmp_p
 
 def test_an_error_that_graphviz_only_prints_is_raised():
     with pytest.raises(RuntimeError, match="Error"):
-        rendering.render("digraph { a [label=<<B></I>>] }", "svg")
+        rendering.render(["digraph { a [label=<<B></I>>] }"], "svg")
 
 
 def test_a_very_long_png_is_scaled_to_a_size_that_opens(tmp_path):
@@ -172,7 +172,7 @@ def given_on_a_mac(monkeypatch):
     """The DOT that Graphviz is given."""
     sources, run = [], rendering._run_graphviz
     monkeypatch.setattr(rendering, "sys", SimpleNamespace(**vars(sys) | {"platform": "darwin"}))
-    monkeypatch.setattr(rendering, "_run_graphviz", lambda d, f: sources.append(d) or run(d, f))
+    monkeypatch.setattr(rendering, "_run_graphviz", lambda d, f: sources.extend(d) or run(d, f))
     return sources
 
 
@@ -221,7 +221,7 @@ def test_without_the_wheel_the_error_names_it(picture, tmp_path, monkeypatch):
 def test_a_dot_on_the_path_serves_instead(tmp_path, broken_pygraphviz):
     (tmp_path / "dot").write_text('#!/bin/sh\nread -r source\necho "$1 of $source"\n')
     (tmp_path / "dot").chmod(0o755)
-    assert rendering.render("digraph {}\n", "pdf") == b"-Tpdf of digraph {}\n"
+    assert rendering.render(["digraph {}\n"], "pdf") == [b"-Tpdf of digraph {}\n"]
 
 
 # Labels stay text

@@ -83,10 +83,12 @@ def test_the_text_of_a_circuit_stays_inside_its_boxes(page):
     loss.backward()
     put_on_slide(page, draw(loss))
     fits = """texts => texts.map((text) => {
-      const [words, box] = [text.getBBox(), text.closest(".node").firstElementChild.getBBox()];
+      const shape = document.getElementById(text.closest(".node").id.split("-")[0]);
+      const [words, box] = [text.getBBox(), shape.getBBox()];
       return words.x >= box.x && words.x + words.width <= box.x + box.width;
     })"""
-    assert set(page.locator(".node text").evaluate_all(fits)) == {True}
+    texts = page.locator(".node[id^=n]:not(.caption) text")
+    assert set(texts.evaluate_all(fits)) == {True}
 
 
 def test_pictures_look_the_same_on_light_and_dark_pages(page):

@@ -1,0 +1,73 @@
+"""The style "boxes": each node with its formula and numbers, and each edge with its slope."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from autograd.pictures.canvas import Size, size_of
+from autograd.pictures.excerpt import Edge
+from autograd.pictures.markup import Colour, Words, measured
+from autograd.pictures.painter import Painter
+from autograd.pictures.wiring import Body
+from autograd.value import Value
+
+ROW, MARGIN, NARROWEST = 20, 8, 68  # points
+LONGEST_PRODUCT = 12  # characters, on one line with what it comes to
+
+
+class Boxes(Painter):
+    def body(self, node: Value) -> Body:
+        rank, rows = self.ranks[node], 3 + len(self.circuit.remarks(node))
+        width = self._width(node) if self.circuit.is_upright else self._widest[rank]
+        return Body(rank, Size(width + 2 * MARGIN, rows * ROW + MARGIN))
+
+    def write_node(self, node: Value, id: str) -> None:
+        canvas, (width, height) = self.canvas, self.bodies[id].size
+        at, side = self.wiring.at(id) - (height - MARGIN - ROW) / 2 * 1j, width / 2 - MARGIN
+        canvas.write(at, self._heading(node), id=f"{id}-name")
+        for part, (caption, number) in self._rows(node).items():
+            at += ROW * 1j
+            canvas.write(at - side, caption, id=f"{id}-{part}-caption", align="left")
+            canvas.write(at + side, number, id=f"{id}-{part}", align="right")
+        if remarks := self.circuit.remarks(node):
+            at += (len(remarks) + 1) * ROW / 2 * 1j
+            canvas.write(at, *remarks, id=f"{id}-remarks", fill=Colour.QUIET, width=2 * side)
+
+    def local(self, edge: Edge) -> list[Words]:
+        return [self.circuit.slope(edge)] if self.circuit.has_edge_labels else []
+
+    def share(self, edge: Edge) -> list[Words]:
+        if (share := self.circuit.share(edge)) is None:
+            return []
+        product, result = share
+        lines = [product, f"= {result}"] if product else [result]
+        if len(product + result) <= LONGEST_PRODUCT:
+            lines = [" ".join(lines)]
+        return [measured(f" {line} ", Colour.GRAD, size=14, bold=True) for line in lines]
+
+    def _width(self, node: Value) -> float:
+        rows = [(caption + number).width + 8 for caption, number in self._rows(node).values()]
+        others = [self._heading(node), *self.circuit.remarks(node)]
+        return max(NARROWEST, *rows, size_of(others).width)
+
+    @cached_property
+    def _widest(self) -> dict[int, float]:
+        """The boxes of one column look tidier with one width."""
+        widest: dict[int, float] = {}
+        for node, rank in self.ranks.items():
+            widest[rank] = max(widest.get(rank, 0), self._width(node))
+        return widest
+
+    def _heading(self, node: Value) -> Words:
+        name = measured(self.circuit.name(node), bold=True)
+        if node.op is None:
+            return name
+        sign = "was" if node in self.circuit.stale else "="
+        return name + measured(f" {sign} {self.circuit.formula(node)}")
+
+    def _rows(self, node: Value) -> dict[str, tuple[Words, Words]]:
+        derivative = "tangent" if self.circuit.is_forward else "grad"
+        return {
+            "value": (measured("value", Colour.QUIET, size=14), self.circuit.value(node)),
+            "grad": (measured(derivative, Colour.QUIET, size=14), self.circuit.grad(node)),
+        }

@@ -1,0 +1,151 @@
+"""Shapes, lines and text at fixed places, from which the DOT of any frame is written.
+
+Graphviz only paints them. So a frame can leave out or restyle any part, and nothing else moves.
+A part's classes say how it behaves, here and in the player alike:
+
+- `outline`   is faint until it is revealed. Any other part is absent until then.
+- `passing`   is there only in the frames that have it in focus.
+- `reversed`  is a line that points backwards, and is plain until the backward pass.
+- `overlay`   is text, which clicks go through.
+- `caption`   is the key or a note: it stands under the graph, and is no part of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from autograd.pictures.markup import Colour, Words, cell, new_graph, table
+
+Point = complex  # x + y·j in points, with y growing downwards. It adds and scales as it is.
+ARROW = 9  # points
+FAINT = "59"  # an opacity of 0.35, as the last two digits of a colour
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+
+
+def size_of(lines: Sequence[Words]) -> Size:
+    """The room that lines of text take."""
+    return Size(max(line.width for line in lines), sum(line.height for line in lines))
+
+
+class Part(NamedTuple):
+    """One of Graphviz's nodes or, if it has `ends`, one of its edges."""
+
+    place: dict[str, str]  # the same in every frame
+    look: dict[str, str]
+    ends: tuple[str, str] | None = None
+
+    def has(self, kind: str) -> bool:
+        return kind in self.look.get("class", "").split()
+
+
+class Canvas:
+    """What is added later lies on top, and all lines lie underneath. Every part has an id.
+
+    >>> from autograd.pictures.markup import measured
+    >>> canvas = Canvas()
+    >>> canvas.write(10 + 20j, measured("x = 2"), id="x")
+    >>> "x = 2" in canvas.dot(), "x = 2" in canvas.dot(waiting=["x"])
+    (True, False)
+    """
+
+    def __init__(self) -> None:
+        self.parts: dict[str, Part] = {}
+
+    def copy(self) -> Canvas:
+        twin = Canvas()
+        twin.parts = dict(self.parts)
+        return twin
+
+    def shape(self, id: str, at: Point, width: float, height: float, **look: str) -> None:
+        self.parts[id] = Part(_box(at, width, height), {"label": "", **look})
+
+    def write(
+        self, at: Point, *lines: Words, id: str = "", align: str = "center", kind: str = "",
+        fill: str = "", width: float = 0,
+    ) -> None:  # fmt: skip
+        """Lines of text, with the middle of their "left" or "right" side or their "center" `at`.
+
+        `kind` is a class. `fill` is a colour behind the text, at least `width` wide.
+        """
+        width, height = max(width, size_of(lines).width), size_of(lines).height
+        middle = at + {"left": width / 2, "center": 0, "right": -width / 2}[align]
+        rows = [cell(x.markup, align=align, width=round(width), height=x.height) for x in lines]
+        look = {"label": f"<{table(rows, cellpadding=0)}>", "class": f"overlay {kind}".strip()}
+        look |= {"style": "filled", "fillcolor": fill} if fill else {}
+        self.parts[id or f"text{len(self.parts)}"] = Part(_box(middle, width, height), look)
+
+    def table(self, at: Point, rows: Iterable[str], id: str = "", kind: str = "") -> None:
+        """Rows of cells, centred on a point. Only Graphviz knows its size, so no frame hides it."""
+        look = {"label": f"<{table(rows)}>", "class": f"overlay {kind}".strip()}
+        self.parts[id or f"text{len(self.parts)}"] = Part({"pos": _position(at)}, look)
+
+    def line(
+        self, id: str, ends: tuple[str, str], path: Sequence[Point], arrow: bool, **look: str
+    ) -> None:
+        """A line between two shapes, with any arrowhead at the end of its path.
+
+        The path is two points, or a curve: its start, then two handles and a point for each piece.
+        """
+        points, tip = list(path), path[-1]
+        if len(points) == 2:
+            points = [path[0], path[0], tip, tip]
+        if arrow:
+            behind = next(point for point in reversed(points) if point != tip)
+            neck = tip - ARROW * (tip - behind) / abs(tip - behind)
+            points = [neck if point == tip else point for point in points]
+        spline = " ".join(map(_position, points))
+        place = {"pos": f"e,{_position(tip)} {spline}" if arrow else spline}
+        self.parts[id] = Part(place, {"arrowsize": "0.9", **look}, ends)
+
+    def dot(
+        self, waiting: Collection[str] = (), focus: Collection[str] = (),
+        conceal: Collection[str] = (), backward: bool = True,
+    ) -> str:  # fmt: skip
+        """The picture while some parts are yet to be revealed, and some are in focus."""
+        looks = {}
+        for id, part in self.parts.items():
+            if id in conceal or (part.has("passing") and id not in focus):
+                continue
+            look = part.look
+            if part.has("reversed") and not backward:
+                look = look | {"color": Colour.LINE, "penwidth": "1.5"}
+                look |= {"style": "solid", "arrowhead": "none"}
+            if id in focus and not part.has("overlay"):
+                glow = Colour.GRAD_LINE if backward else Colour.VALUE_LINE
+                looks[id] = look | {"color": glow, "penwidth": "3"}
+            elif id not in waiting:
+                looks[id] = look
+            elif part.has("outline"):
+                looks[id] = look | {k: look[k] + FAINT for k in ("color", "fillcolor") if k in look}
+        return self._written(looks)
+
+    def dot_of_every_part(self) -> str:
+        """For the player, which does its own hiding."""
+        return self._written({id: part.look for id, part in self.parts.items()})
+
+    def _written(self, looks: dict[str, dict[str, str]]) -> str:
+        # nop2 is the layout that keeps every position as it is given.
+        graph = new_graph(layout="nop2", outputorder="edgesfirst")
+        absent = {"style": "invis", "label": ""}  # it keeps its room, so the size stays the same
+        for id, part in self.parts.items():
+            if part.ends is None:
+                graph.node(id, id=id, **part.place, **looks.get(id, absent))
+        for id, part in self.parts.items():
+            if part.ends is not None:
+                graph.edge(*part.ends, id=id, **part.place, **looks.get(id, absent))
+        source: str = graph.source
+        return source
+
+
+def _box(at: Point, width: float, height: float) -> dict[str, str]:
+    size = {"width": f"{width / 72:.3f}", "height": f"{height / 72:.3f}", "fixedsize": "true"}
+    return {"pos": _position(at), **size}
+
+
+def _position(point: Point) -> str:
+    return f"{point.real:.1f},{-point.imag:.1f}"  # Graphviz's y grows upwards

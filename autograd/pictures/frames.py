@@ -1,0 +1,53 @@
+"""A picture's steps as data. The player, the stills and the deck all show these same frames."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from autograd.pictures.canvas import Canvas
+from autograd.pictures.rendering import render_svgs
+from autograd.stepping.sources import Source
+
+
+@dataclass
+class Frame:
+    """One step: its words, and what it does to the parts of the canvas, named by their ids.
+
+    >>> Frame("Forward pass", "u = x · w = 6", reveal=["u"], focus=["u"]).backward
+    False
+    """
+
+    title: str
+    text: str
+    reveal: list[str] = field(default_factory=list)  # not shown until this frame
+    focus: list[str] = field(default_factory=list)  # highlighted in this frame
+    backward: bool = False
+    conceal: list[str] = field(default_factory=list)  # they make way for a passing part
+    sources: tuple[Source, ...] = ()  # the user's code that it is about, if that was recorded
+
+
+@dataclass
+class Recording:
+    """A canvas with everything on it, and the frames that uncover it.
+
+    >>> canvas = Canvas()
+    >>> canvas.shape("x", 0j, 9, 9, shape="circle")
+    >>> recording = Recording(canvas, [Frame("Before", ""), Frame("After", "", reveal=["x"])], {})
+    >>> ["<ellipse" in svg for svg in recording.svgs()]
+    [False, True]
+    """
+
+    canvas: Canvas
+    frames: list[Frame]
+    origins: dict[str, Frame]  # for each node that can be clicked, where its gradient came from
+    start: int = 0
+
+    def still(self, k: int) -> str:
+        """The DOT of frame k. Nothing that a later frame reveals is in it."""
+        frame = self.frames[k]
+        waiting = {id for later in self.frames[k + 1 :] for id in later.reveal}
+        return self.canvas.dot(waiting, set(frame.focus), set(frame.conceal), frame.backward)
+
+    def svgs(self) -> list[str]:
+        """The SVG of every frame, from one run of Graphviz."""
+        return render_svgs([self.still(k) for k in range(len(self.frames))])
