@@ -70,7 +70,7 @@ def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> 
 def _first_nan(circuit: Circuit, node: Value) -> str:
     narrator = circuit.narrator
     is_value = "values" not in circuit.hide and is_nan(node.data)
-    where = truncated(narrator.forward(node) if is_value else narrator.gradient(node), 200)
+    where = truncated(str(narrator.definition(node) if is_value else narrator.gradient(node)), 200)
     hint = "" if node in circuit.ids else f" To see it, draw with around={narrator.names[node]!r}."
     return f"The first NaN is at {where}.{hint}"
 

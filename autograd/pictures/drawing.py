@@ -12,10 +12,11 @@ from autograd.pictures import excerpt
 from autograd.pictures.arguments import (
     checked_direction,
     checked_flag,
+    checked_hide,
     checked_style,
     parameters_in,
     values_in,
-)  # fmt: skip
+)
 from autograd.pictures.boxes import Boxes
 from autograd.pictures.canvas import Point
 from autograd.pictures.caption import add_caption, notes_on, with_explanation
@@ -26,7 +27,7 @@ from autograd.pictures.frames import Recording
 from autograd.pictures.gates import Gates
 from autograd.pictures.picture import Picture
 from autograd.pictures.piling import differing_leaves
-from autograd.pictures.recording import Recorder
+from autograd.pictures.recording import Director
 from autograd.pictures.roles import Role, assign_roles
 from autograd.stepping import Backprop, Pass, is_stale
 from autograd.support.collector import without_garbage_collection
@@ -44,6 +45,7 @@ def draw(
     what: Value | Iterable[Value] | Pass,
     *,
     style: str = "boxes",
+    hide: str | Iterable[str] = (),
     legend: bool = True,
     direction: str = "LR",
     precision: int | None = None,
@@ -58,6 +60,7 @@ def draw(
     shows that moment. Nodes are named after your variables.
 
     - `style`: "boxes", or "gates" for a value above each wire and a gradient below it.
+    - `hide`: numbers to leave as "?", from "values", "grads" and "locals".
     - `legend`: whether a key stands under the graph.
     - `direction`: "LR" (left to right), "TB" (top to bottom), "RL" or "BT".
     - `precision`: significant digits; 4, or the `Backprop`'s own.
@@ -73,13 +76,14 @@ def draw(
     """
     direction, parameters = checked_direction(direction), parameters_in(parameters)
     style, legend = checked_style(style), checked_flag(legend, "legend")
+    hide = checked_hide(hide)
     depth = None if depth is None else checked_count(depth, "depth", 0)
     max_nodes = None if max_nodes is None else checked_count(max_nodes, "max_nodes", 1, MOST_NODES)
 
     moment = what if isinstance(what, Pass) else None
     results = [what.root] if isinstance(what, Pass) else values_in(what)
     ends = _ends(results)
-    sweep = FinishedPass(Backprop(_one_root(ends)) if moment is None else moment, precision)
+    sweep = FinishedPass(Backprop(_one_root(ends)) if moment is None else moment, precision, hide)
     walk = sweep.walk
     graph = walk.nodes if len(ends) == 1 else walk.nodes[:-1]
     current = None if moment is None else walk.order[moment.position]
@@ -100,7 +104,7 @@ def draw(
         narrator=sweep.narrator,
         style=style,
         direction=direction,
-        hide=frozenset(),
+        hide=hide,
         roles=assign_roles(part.nodes, results, parameters, sweep.narrator.names),
         grads={node: walk.derivative_of(node) for node in part.nodes},
         stale=set(filter(is_stale, part.nodes)),
@@ -112,7 +116,7 @@ def draw(
     painter = STYLES[style](played)
     bottom = add_caption(painter, notes | (FROM_THEIR_SUM if len(ends) > 1 else {}), legend)
     position = None if moment is None else moment.position
-    recording = Recorder(played, painter.canvas, sweep).record(position)
+    recording = Director(played, painter.canvas, sweep).record(position)
     if current is None:
         return Picture(_as_it_stands(circuit, notes, ends, legend), recording)
     return Picture(_at_a_step(played, recording, sweep, current, bottom), recording)
@@ -175,7 +179,7 @@ def _to_be_played(circuit: Circuit, sweep: FinishedPass, ends: list[Value]) -> C
 
 
 def _as_it_stands(circuit: Circuit, notes: dict[str, str], ends: list[Value], legend: bool) -> str:
-    differing = differing_leaves(ends, circuit.grads)
+    differing = {} if "grads" in circuit.hide else differing_leaves(ends, circuit.grads)
     circuit = dataclasses.replace(
         circuit,
         grads={node: node.grad for node in circuit.ids},

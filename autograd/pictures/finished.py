@@ -5,24 +5,29 @@ from __future__ import annotations
 import copy
 import functools
 import heapq
+from collections.abc import Collection
 
 from autograd.engine.consumers import Consumers, consumers_in
 from autograd.stepping import Backprop, Pass
 from autograd.stepping.steps import size
+from autograd.typesetting import Block, Paragraph, row
 from autograd.value import Value
 
 
 class FinishedPass:
     """A pass that has run to its end. It keeps its steps, since one may have a million terms."""
 
-    def __init__(self, given: Pass, precision: int | None = None) -> None:
+    def __init__(
+        self, given: Pass, precision: int | None = None, hide: Collection[str] = ()
+    ) -> None:
         self.walk = walk = copy.copy(given).run()
-        self.narrator = walk.narrator = given.narrator.for_pictures(precision)
+        self.narrator = walk.narrator = given.narrator.for_pictures(precision, hide)
         self.step_of = functools.cache(walk.step_of)
 
     def main_consumers(self, node: Value, count: int) -> list[Value]:
         """What a node feeds: first those through which most gradient comes back to it."""
-        if not isinstance(self.walk, Backprop):
+        # To pick the largest would tell of hidden numbers.
+        if not isinstance(self.walk, Backprop) or self.narrator.figures.hide:
             return [y for y, _ in self._consumers.get(node, ())[:count]]
         step = self.step_of(node)
         terms = heapq.nlargest(count, step.terms if step else (), lambda t: size(t.contribution))
@@ -33,12 +38,19 @@ class FinishedPass:
         return consumers_in(self.walk.nodes)
 
     def explain(self, node: Value) -> str:
-        """A node's step in words. One that starts settled has only a reason."""
-        if step := self.step_of(node):
-            return str(step)
-        if isinstance(self.walk, Backprop):
-            return str(self.walk.why(node))
-        derivative, wrt = self.narrator.gradient(node), self.walk.order[0]
-        if node is wrt:
-            return f"{derivative} = 1: this is where forward mode starts"
-        return f"{derivative} = 0: it does not depend on {self.narrator.shown[wrt]}"
+        """A node's step, as the terminal has it."""
+        return str(self.step_of(node) or self._reason(node))
+
+    def working(self, node: Value) -> list[Block]:
+        """A node's step, for a typesetter."""
+        step = self.step_of(node)
+        return step.working if step else [self._reason(node)]
+
+    def _reason(self, node: Value) -> Paragraph:
+        """Why a node that needs no step starts settled."""
+        narrator, first = self.narrator, self.walk.order[0]
+        equation = row(narrator.gradient(node), " = ", narrator.figures.grad(int(node is first)))
+        if node is not first:
+            return Paragraph(equation, ": it does not depend on ", narrator.symbols[first])
+        what = "the backward pass" if narrator.wrt is None else "forward mode"
+        return Paragraph(equation, f": this is where {what} starts")

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from autograd.pictures.canvas import Canvas
 from autograd.pictures.rendering import render_svgs
 from autograd.stepping.sources import Source
+from autograd.typesetting import Block
 
 
 @dataclass
 class Frame:
     """One step: its words, and what it does to the parts of the canvas, named by their ids.
 
-    >>> Frame("Forward pass", "u = x · w = 6", reveal=["u"], focus=["u"]).backward
+    >>> Frame("Forward pass", [], reveal=["u"], focus=["u"]).backward
     False
     """
 
     title: str
-    text: str
+    working: list[Block]
     reveal: list[str] = field(default_factory=list)  # not shown until this frame
     focus: list[str] = field(default_factory=list)  # highlighted in this frame
     backward: bool = False
@@ -32,7 +33,7 @@ class Recording:
 
     >>> canvas = Canvas()
     >>> canvas.shape("x", 0j, 9, 9, shape="circle")
-    >>> recording = Recording(canvas, [Frame("Before", ""), Frame("After", "", reveal=["x"])], {})
+    >>> recording = Recording(canvas, [Frame("Before", []), Frame("After", [], reveal=["x"])], {})
     >>> ["<ellipse" in svg for svg in recording.svgs()]
     [False, True]
     """

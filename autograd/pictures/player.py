@@ -11,7 +11,6 @@ import json
 import os
 import tempfile
 import webbrowser
-from dataclasses import fields
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +19,7 @@ from string import Template
 from autograd.pictures.frames import Frame, Recording
 from autograd.pictures.rendering import render_svgs
 from autograd.support.notebook import display, in_notebook
+from autograd.typesetting import as_text
 
 
 class Player:
@@ -73,7 +73,8 @@ class Player:
 
 
 def _for_the_page(frame: Frame) -> dict[str, object]:
-    return {f.name: getattr(frame, f.name) for f in fields(frame) if f.name != "sources"}
+    plain = {name: x for name, x in vars(frame).items() if name not in ("working", "sources")}
+    return plain | {"text": as_text(frame.working)}
 
 
 def open_in_browser(page: str) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.pictures import Canvas, Frame, Recording
 from autograd.stepping import superscript
+from autograd.typesetting import Block, Code
 from nn import formulas
 from nn.pictures import wording
 from nn.pictures.view import Unit, View, edge_id
@@ -30,6 +31,10 @@ def record(view: View, canvas: Canvas, labelled_layers: Collection[int]) -> Reco
     return Recording(canvas, frames, origins)
 
 
+def _as_block(lines: Iterable[str]) -> list[Block]:
+    return [Code(list(lines))]
+
+
 def _parts(view: View, unit: Unit, *names: str) -> list[str]:
     """The ids of those of a neuron's numbers that this view has."""
     drawn = wording.inside(view, unit) | wording.beneath(view, unit)
@@ -48,7 +53,7 @@ def _edges_out_of(view: View, unit: Unit) -> list[str]:
 
 def _inputs(view: View) -> Frame:
     lines = [wording.inside(view, unit)["a"] for unit in view.units(1)]
-    return Frame("Forward pass: the input", "\n".join([*lines, wording.target_text(view)]))
+    return Frame("Forward pass: the input", _as_block([*lines, wording.target_text(view)]))
 
 
 def _forward(view: View, unit: Unit) -> Frame:
@@ -63,7 +68,7 @@ def _forward(view: View, unit: Unit) -> Frame:
     lines.append(f"{symbol('a', unit)} = {applied} = {view.number(one.a[l][i])}")
     reveal = [unit.id, *_parts(view, unit, "z", "a")]
     focus = [unit.id, *_edges_into(view, unit)]
-    return Frame(f"Forward pass: layer {l}, neuron {i + 1}", "\n".join(lines), reveal, focus)
+    return Frame(f"Forward pass: layer {l}, neuron {i + 1}", _as_block(lines), reveal, focus)
 
 
 def _cost(view: View) -> Frame:
@@ -71,7 +76,7 @@ def _cost(view: View) -> Frame:
     lines.append(f"  = {view.number(view.one.loss.data)}")
     edges = [edge_id(unit, None) for unit in view.units(view.one.L)]
     reveal = ["cost", "cost-value"]
-    return Frame("Forward pass: the cost", "\n".join(lines), reveal, ["cost", *edges])
+    return Frame("Forward pass: the cost", _as_block(lines), reveal, ["cost", *edges])
 
 
 def _backward(view: View, unit: Unit, has_labels: bool) -> Frame:
@@ -80,7 +85,7 @@ def _backward(view: View, unit: Unit, has_labels: bool) -> Frame:
     if view.backward and has_labels:
         reveal += [f"{edge}-label" for edge in edges]  # they hold what flows back
     title = f"Backward pass: layer {unit.l}, neuron {unit.i + 1}"
-    return Frame(title, "\n".join(_working(view, unit)), reveal, [unit.id, *edges], backward=True)
+    return Frame(title, _as_block(_working(view, unit)), reveal, [unit.id, *edges], backward=True)
 
 
 def _origin(view: View, unit: Unit) -> Frame:
@@ -88,7 +93,7 @@ def _origin(view: View, unit: Unit) -> Frame:
     ahead = [unit, *(later for l in view.layers if l > unit.l for later in view.units(l))]
     focus = [unit.id, *(edge for each in ahead for edge in _edges_out_of(view, each))]
     title = f"Where the gradient of {symbol('z', unit)} came from"
-    return Frame(title, "\n".join(_working(view, unit)), focus=focus, backward=True)
+    return Frame(title, _as_block(_working(view, unit)), focus=focus, backward=True)
 
 
 def _working(view: View, unit: Unit) -> Iterator[str]:
@@ -130,7 +135,7 @@ def _gradients(view: View, l: int) -> Frame:
         lines += ["", f"{formulas.ABOUT_R}."]
     edges = [edge_id(*pair) for pair in view.connections(l)]
     title = f"Backward pass: the parameters of layer {l}"
-    return Frame(title, "\n".join(lines), [f"summary{l}"], edges, backward=True)
+    return Frame(title, _as_block(lines), [f"summary{l}"], edges, backward=True)
 
 
 def _gradient(view: View, parameter: str, factors: list[float], true: float) -> str:

@@ -192,7 +192,8 @@ def test_a_bad_option_is_refused_with_advice(options, error, advice):
 
 
 def played(explanation):
-    return "\n".join(frame.text for frame in explanation.draw().player.recording.frames)
+    frames = explanation.draw().player.recording.frames
+    return "\n".join(line for frame in frames for line in frame.working[0].lines)
 
 
 def test_the_player_shows_a_penalty_as_a_term_of_its_own():

@@ -8,6 +8,7 @@ import autograd
 import nn
 from autograd import Backprop, Value, draw
 from autograd.pictures import Colour
+from autograd.typesetting import as_text
 from tests.pictures.reading import (
     all_words,
     box_words,
@@ -219,7 +220,7 @@ def test_a_picture_and_its_player_keep_the_moment_at_which_they_were_drawn(lengt
     picture = draw(chain(length)[-1] * w)
     w.data, w.label = 100.0, "renamed"
     assert box_words(picture)["w"] == "w value 3 grad 0"
-    assert "w = 3" in picture.player.recording.frames[0].text
+    assert "w = 3" in as_text(picture.player.recording.frames[0].working)
     assert "changed" not in picture.player.html
 
 

@@ -155,7 +155,7 @@ def test_forward_mode_is_drawn_with_tangents():
     picture = draw(forward)
     assert "tangent" in picture.svg and "1 · 3 = 3" in picture.svg and ">grad" not in picture.svg
     recording = picture.player.recording
-    assert recording.frames[recording.start].text == str(forward.current)
+    assert recording.frames[recording.start].title == "Forward mode: step 1 of 2"
     assert forward.position == 1
 
 
