@@ -47,7 +47,7 @@ class Letters:
         return row(self("f"), Fenced(z))
 
     def fprime(self, z: Math) -> Math:
-        return row(self("f"), "′", Fenced(z))
+        return row(Script(self("f"), "′"), Fenced(z))
 
 
 def _role(key: object) -> str:

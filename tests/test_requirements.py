@@ -28,7 +28,9 @@ BOTH = {"pygraphviz", "llvmlite"}
 )
 def test_only_packages_with_a_wheel_are_required(system, machine, python, wheels):
     project = tomllib.loads(PYPROJECT.read_text("utf-8"))["project"]
-    needs = map(Requirement, project["dependencies"] + project["optional-dependencies"]["native"])
+    extras = project["optional-dependencies"]
+    needs = map(Requirement, project["dependencies"] + extras["native"] + extras["slides"])
     here = {"sys_platform": system, "platform_machine": machine, "python_version": python}
     asked = {need.name for need in needs if not need.marker or need.marker.evaluate(here)}
     assert asked & BOTH == wheels
+    assert ("typst" in asked) == ("pygraphviz" in wheels)  # they have wheels for the same systems

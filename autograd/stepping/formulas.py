@@ -105,7 +105,7 @@ class Formula(Scalar):
 
 def constant(number: float, precision: int) -> Formula:
     digits = Number(format_number(number, precision))
-    tree, binding = CONSTANTS.get(number, (digits, NEGATION if number < 0 else ATOM))
+    tree, binding = CONSTANTS.get(number, (digits, _binding(digits)))
     formula = Formula(tree, float(number), binding)
     formula.is_constant, formula.precision = True, precision
     return formula
@@ -189,12 +189,17 @@ def _unless_a_number(slope: Formula | float) -> Math:
 def _operand(x: Value | float, symbols: Mapping[Value, Math], precision: int) -> Formula:
     if not isinstance(x, Value):
         return constant(x, precision)
-    name = str(symbols[x])
-    # A name that has a superscript already needs brackets before it takes a power.
-    binding = POWER if "⁾" in name or "#" in name else NEGATION if name[0] == "−" else ATOM
-    formula = Formula(symbols[x], float(x.data), binding)
+    formula = Formula(symbols[x], float(x.data), _binding(symbols[x]))
     formula.is_name, formula.precision = True, precision
     return formula
+
+
+def _binding(atom: Math) -> int:
+    """What has a superscript already, as a⁽²⁾ and 10⁻⁹ have, needs brackets to take a power."""
+    text = str(atom)
+    if isinstance(atom, Number):
+        return NEGATION if text[0] == "−" else POWER if "e" in text else ATOM
+    return POWER if "⁾" in text or "#" in text else ATOM
 
 
 def _symbol(op: Op) -> str:

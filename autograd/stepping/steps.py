@@ -100,7 +100,7 @@ class Step:
         body = self._across()
         if self._rest or (self.rule == 2 and too_wide(body)):
             body = self._down()
-        origins = [(x.items[0], Paragraph(*x.items[1:])) for x in self._origins()]
+        origins = [(x.items[0], Paragraph(*x.items[2:])) for x in self._origins()]
         lines = columns(origins, "<<")
         if too_wide(lines):
             lines = [line for forward, slope in origins for line in (str(forward), f" {slope}")]
@@ -160,7 +160,7 @@ class Step:
         """Where each local derivative came from."""
         forward = [self._narrator.origin(term.consumer).forward for term in self._shown]
         slopes = map(self._slope, self._shown)
-        return [Paragraph(x, " so ", *slope) for x, slope in zip(forward, slopes, strict=True)]
+        return [Paragraph(x, ",", " so ", *slope) for x, slope in zip(forward, slopes, strict=True)]
 
     def _slope(self, term: Term) -> list[Math]:
         narrator, hide = self._narrator, self._narrator.figures.hide

@@ -71,6 +71,11 @@ def terms_of(math: Math) -> list[Row]:
     return [row(*term) for term in terms]
 
 
+def is_new_side(line: Row) -> bool:
+    """Whether a line starts with a relation, rather than go on with the last line's sum."""
+    return line.items[0] in RELATIONS
+
+
 def runs(terms: Sequence[Row], room: int, measure: Callable[[Math], int]) -> list[Row]:
     """Lines that fit. They break at the loosest signs that will do: = before +, and + before ·."""
     for signs in RELATIONS, (*RELATIONS, " + ", " − "), BREAKS:

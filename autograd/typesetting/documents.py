@@ -37,7 +37,7 @@ def save_document(path: str | os.PathLike[str], title: str, blocks: Sequence[Blo
     if checked_ending(path, (".pdf", ".tex")) == ".tex":
         content = _tex(title, blocks).encode()
     else:
-        body = typst.as_typst(blocks, latex.LINE_WIDTH)
+        body = typst.as_typst(blocks, 92)
         content = typst.as_pdf(f"{typst.PREAMBLE}{_TYPST}= #{typst.string(title)}\n\n{body}")
     write_atomically(path, content)
 

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
+from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph, is_new_side
 from autograd.typesetting.figures import BLANK
 from autograd.typesetting.notation import printable
 from autograd.typesetting.tree import (
@@ -25,7 +25,7 @@ from autograd.typesetting.tree import (
     Script,
 )  # fmt: skip
 
-LINE_WIDTH = 72  # digits, which fit a page and a notebook's cell
+LINE_WIDTH = 80  # digits, which fit a page and a notebook's cell
 GREEK = {
     unicodedata.lookup(f"GREEK {size} LETTER {name}".replace("ambda", "amda")): name
     for size, names in {
@@ -38,7 +38,7 @@ GREEK = {
 _SIGNS = {
     "": r"\,", "−": "-", "·": r"\cdot ", "×": r"\times ", "⊙": r"\odot ", "←": r"\leftarrow ",
     "→": r"\to ", "≈": r"\approx ", "≤": r"\le ", "≥": r"\ge ", "≠": r"\ne ", "∂": r"\partial ",
-    "Σ": r"\sum ", "½": r"\tfrac{1}{2}", "′": "{}'", "⊤": r"\top ", "‖": r"\Vert ",
+    "Σ": r"\sum ", "½": r"\tfrac{1}{2}", "′": r"\prime ", "⊤": r"\top ", "‖": r"\Vert ",
     "…": r"\cdots ", "⋮": r"\vdots ", "⋱": r"\ddots ", "∞": r"\infty ", "<": "< ", ">": "> ",
 }  # fmt: skip
 # Inside \text, the typesetters disagree on how to escape these. Outside it, they do not.
@@ -92,7 +92,8 @@ def aligned(equation: Equation) -> str:
     left, lines = equation.wrapped(LINE_WIDTH)
     if len(lines) < 2:
         return "".join(map(latex, [left, *lines]))
-    body = r" \\[6pt] &".join(map(latex, lines))
+    rows = (latex(line) if is_new_side(line) else rf"\quad {latex(line)}" for line in lines)
+    body = r" \\[6pt] &".join(rows)
     return rf"\begin{{aligned}} {latex(left)} &{body} \end{{aligned}}"
 
 

@@ -17,7 +17,7 @@ from autograd.typesetting.notation import beside, columns, printable
 Math: TypeAlias = "str | Name | Number | Row | Script | Fraction | Fenced | Root | Matrix"
 
 SIGNS = {"", *"=+−·×⊙←→≈<>≤≥≠∂Σ½′⊤,|‖()[]/…⋮⋱"}  # the empty one is a thin space
-_RAISED = dict(zip("0123456789−()⊤", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁽⁾ᵀ", strict=True))
+_RAISED = dict(zip("0123456789−()⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁽⁾ᵀ′", strict=True))
 _LOWERED = dict(zip("0123456789,×ijkn", "₀₁₂₃₄₅₆₇₈₉,ₓᵢⱼₖₙ", strict=True))
 _INDEXED = re.compile(r"([^\W\d]+?)(?:⁽([⁰¹²³⁴⁵⁶⁷⁸⁹]+)⁾)?([₀-₉][₀-₉,]*)?(#\d+)?")
 _ONE_WORD = re.compile(r"[^\W\d]([\w⁽⁾,.#'′]|\[[^]]*\])*")

@@ -7,8 +7,9 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
+from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph, is_new_side
 from autograd.typesetting.figures import BLANK, COLOURS
+from autograd.typesetting.latex import GREEK
 from autograd.typesetting.notation import printable
 from autograd.typesetting.tree import (
     SIGNS,
@@ -23,16 +24,18 @@ from autograd.typesetting.tree import (
     Script,
 )  # fmt: skip
 
-_SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "'"}
+_SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "prime"}
 # What the formulas below call, and the look that handouts and decks share.
 PREAMBLE = f"""
 #let values(x) = text(fill: rgb("{COLOURS["values"]}"), x)
 #let grads(x) = text(fill: rgb("{COLOURS["grads"]}"), x)
 #let blank = box(width: 3.2em, height: 1.25em, baseline: 0.35em, stroke: 0.5pt + gray, radius: 2pt)
 #let remark(x) = block(sticky: true, below: 0.7em, text(fill: luma(90), x))
+#show regex("[①②]"): it => h(0.2em) + it
 #set document(date: none)
 #set text(font: "New Computer Modern")
 #set math.mat(delim: "[", align: right, column-gap: 0.9em)
+#show math.equation.where(block: false): set text(top-edge: "bounds", bottom-edge: "bounds")
 #show math.equation.where(block: true): set align(left)
 #show math.equation.where(block: true): set par(leading: 0.8em)
 """
@@ -47,9 +50,10 @@ def typst(math: Math) -> str:
         case str() if (sign := math.strip()) in SIGNS:
             return _SIGNS.get(sign) or (f"\\{sign}" if sign in ",|()[]/" else sign)
         case str():
-            return f"#{string(math)}"
+            return f"#{string(math)};"
         case Name(text):
-            return f"{'italic' if math.is_letter else 'upright'}({string(text)})"
+            is_known = math.is_letter and (text.isascii() or text in GREEK)
+            return text if is_known else f"upright({string(text)})"
         case Number(text) if text == BLANK:
             return "blank"
         case Number(text, kind):
@@ -57,7 +61,7 @@ def typst(math: Math) -> str:
             digits = typst(spelled) if spelled else text.replace("−", 'class("unary", −) ')
             return f"{kind}({digits})" if kind in COLOURS else digits
         case Row(items):
-            return " ".join(map(typst, items)).replace(" '", "'")
+            return "#none;".join(map(typst, items))  # a space would show, next to words
         case Script(base, above, below):
             scripts = (f", {side}: {typst(x)}" for side, x in (("tr", above), ("br", below)) if x)
             return f"attach({typst(base)}{''.join(scripts)})"
@@ -80,7 +84,9 @@ def as_typst(blocks: Iterable[Block], room: int) -> str:
         if isinstance(block, Equation):
             left, lines = block.wrapped(room)
             paragraphs += [f"#remark[{_sentence(block.remark)}]"] if block.remark else []
-            paragraphs.append(f"$ {typst(left)} & " + r" \ & ".join(map(typst, lines)) + " $")
+            # The box indents a line that goes on, and keeps its + from passing for a number's own.
+            rows = (typst(x) if is_new_side(x) else f"#box(width: 1em){typst(x)}" for x in lines)
+            paragraphs.append(f"$ {typst(left)} & " + r" \ & ".join(rows) + " $")
         elif isinstance(block, Code):
             code = ", ".join(map(string, block.lines))
             paragraphs.append(rf'#raw(("", {code}).slice(1).join("\n"), block: true)')
