@@ -109,14 +109,13 @@ def _listed(ids: Sequence[int], name: Callable[[int], str]) -> str:
     return ", ".join(k if k == "..." else name(k) for k in shortened(ids, 8, (4, 2), "..."))
 
 
-def needed(code: Iterable[tuple[int, Instruction]], roots: Iterable[int]) -> dict[int, Instruction]:
+def needed(code: dict[int, Instruction], roots: Iterable[int]) -> dict[int, Instruction]:
     """The instructions that the roots depend on. The rest is dead code."""
-    live, kept = set(roots), []
-    for k, instruction in reversed(list(code)):
+    live = set(roots)
+    for k, instruction in reversed(code.items()):
         if k in live:
             live.update(instruction.operands)
-            kept.append((k, instruction))
-    return dict(reversed(kept))
+    return {k: instruction for k, instruction in code.items() if k in live}
 
 
 def nan_on_error(op: Op) -> Callable[..., float]:

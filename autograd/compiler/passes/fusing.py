@@ -82,7 +82,7 @@ class Fused:
 
         roots = [*self.outputs, *(k for _, k in self.addends), self.failed or 0]
         roots += [k for each in self.outer_products for k in (*each.left, *each.right)]
-        self.code = needed(self._code.items(), roots)
+        self.code = needed(self._code, roots)
 
     def _add(self, op: Op, *operands: int, at: int | None = None) -> int:
         k = next(self._new_ids) if at is None else at

@@ -98,15 +98,13 @@ def reads(step: PlanStep) -> list[Place]:
 def groups(fused: Fused) -> list[list[int]]:
     """The instructions that can run as one step, with the shared ones first."""
     per_row, found = fused.per_row, defaultdict(list)
-    constant = dict.fromkeys(fused.program.constants, None)  # a third kind, which lies apart
-    depths: tuple[dict[int, int], dict[int, int]] = {}, {}
+    # Shared numbers, constants and per-row numbers lie apart, so no step's operand may mix them.
+    kind = dict.fromkeys(fused.program.constants, "constant") | dict.fromkeys(per_row, "per-row")
+    depths = defaultdict[int, int](int), defaultdict[int, int](int)
     for k, (op, operands) in fused.code.items():
         known = depths[k in per_row]
-        known[k] = depth = 1 + max([known.get(j, 0) for j in operands])
-        if op is inner:
-            kinds: object = len(operands)
-        else:
-            kinds = tuple([j in per_row or constant.get(j, False) for j in operands])
+        known[k] = depth = 1 + max(map(known.__getitem__, operands))
+        kinds = len(operands) if op is inner else tuple(map(kind.get, operands))
         found[k in per_row, depth, op, kinds].append(k)
     return [found[key] for key in sorted(found, key=lambda key: key[:2])]
 
@@ -118,12 +116,12 @@ class Plan:
 
     >>> from autograd import jit, sin
     >>> program = jit(lambda xs: [x * sin(x) for x in xs]).program([1.0, 2.0, 3.0])
-    >>> plan = Plan(Fused(program, 3, "single"))
-    >>> [(step.op.name, step.out.shape) for step in plan.before]
+    >>> fused = Fused(program, 3, "single")
+    >>> [(step.op.name, step.out.shape) for step in Plan(fused, groups(fused)).before]
     [('sin', (3,)), ('mul', (3,))]
     """
 
-    def __init__(self, fused: Fused) -> None:
+    def __init__(self, fused: Fused, grouped: list[list[int]]) -> None:
         program, n_shared, mode = fused.program, fused.n_shared, fused.mode
         self.mode, self.n_inputs, self.dropped_gates = mode, n_shared, fused.dropped_gates
         self.n_outputs = len(program.outputs)
@@ -136,7 +134,7 @@ class Plan:
         self._address = {k: k if k < n_shared else k - n_shared for k in range(program.n_inputs)}
         self._packed: dict[tuple[Any, ...], Place] = {}
 
-        for group in groups(fused):
+        for group in grouped:
             op = fused.code[group[0]].op
             if op is inner:
                 self._products(group)

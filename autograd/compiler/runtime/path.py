@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -73,7 +74,8 @@ class CallPath:
         if size < 10 * WIDE or _depth_without_sums(program) * WIDE > size:
             return None
         fused = Fused(program, program.n_inputs, "single")
-        return None if len(groups(fused)) * WIDE > size else Plan(fused)
+        grouped = groups(fused)
+        return None if len(grouped) * WIDE > size else Plan(fused, grouped)
 
     @cached_property
     @without_garbage_collection
@@ -93,8 +95,8 @@ class CallPath:
 
 def _depth_without_sums(program: Program) -> int:
     """A quick lower bound on the number of steps, which rules out long simulations."""
-    depths: dict[int, int] = {}
+    depths = defaultdict[int, int](int)
     for k, (op, operands) in program.code.items():
-        deepest = max([depths.get(j, 0) for j in operands])
+        deepest = max(map(depths.__getitem__, operands))
         depths[k] = deepest if op.name in ("add", "sum", "dot") else deepest + 1
     return max(depths.values(), default=0)

@@ -49,7 +49,7 @@ class Tape:
 
     def __init__(self, must_be_finite: Collection[Op] = ()) -> None:
         self.must_be_finite = must_be_finite
-        self._thread: int | None = threading.get_ident()
+        self.thread: int | None = threading.get_ident()
         self._unknown: dict[int, str] = {}
         self.n_inputs = self.count = 0
         self._inputs: list[Symbol] = []
@@ -63,7 +63,7 @@ class Tape:
     @property
     def closed(self) -> bool:
         """After its trace, or in another thread, a symbol acts as its plain number."""
-        return self._thread != threading.get_ident()
+        return self.thread != threading.get_ident()
 
     def unknown(self, reason: str) -> Symbol:
         """A number that the program will not have. If it needs it, `reason` is the obstacle."""
@@ -88,24 +88,7 @@ class Tape:
             self.constants[self.known[key].id] = x
         return self.known[key]
 
-    def apply(self, op: Op, operands: tuple[Any, ...]) -> Any:
-        if self._thread != threading.get_ident():
-            plain = op(*[x.number if getattr(x, "tape", None) is self else x for x in operands])
-            return bool(plain) if op in COMPARISONS and type(plain) is float else plain
-        for x in operands:
-            if type(x) is not Symbol and isinstance(x, Value):  # it brings its numbers back here
-                return x._apply(op, operands)
-        rewrite = REWRITES.get(op)
-        result = rewrite(*operands) if rewrite else None
-        if result is None:
-            result = self._record(op, operands)
-        if type(op) is Primitive:
-            self.require(result == result)
-        elif op in self.must_be_finite:
-            self.require(abs(result) < math.inf)
-        return result
-
-    def _record(self, op: Op, operands: Sequence[Any]) -> Symbol:
+    def record(self, op: Op, operands: Sequence[Any]) -> Symbol:
         ids, numbers = [], []
         for x in operands:
             symbol = x if type(x) is Symbol and x.tape is self else self.symbol(x)
@@ -146,12 +129,12 @@ class Tape:
         raise NotTraceable(reason)
 
     def close(self) -> None:
-        self._thread = None
+        self.thread = None
         self.known, self._inputs = {}, []  # symbols point at the tape, so this was a large cycle
 
     def program(self, results: Iterable[Any]) -> Program:
         outputs = [self.symbol(x).id for x in results]
-        code = needed(self.code.items(), [*outputs, *self.guards])
+        code = needed(self.code, [*outputs, *self.guards])
         for k, reason in self._unknown.items():
             if k in outputs or any(k in operands for _, operands in code.values()):
                 self.refuse(reason)
@@ -163,7 +146,7 @@ def _comparison(op: Op, *, swapped: bool = False) -> Callable[[Symbol, object], 
         number = as_number(other)
         if number is None or isinstance(number, Value):
             return NotImplemented
-        return self.tape.apply(op, (number, self) if swapped else (self, number))
+        return self._apply(op, (number, self) if swapped else (self, number))
 
     return compare
 
@@ -205,7 +188,22 @@ class Symbol(Scalar):
     __class__: Any = float
 
     def _apply(self, op: Op, operands: tuple[Any, ...]) -> Any:
-        return self.tape.apply(op, operands)
+        tape = self.tape
+        if tape.thread != threading.get_ident():
+            plain = op(*[x.number if getattr(x, "tape", None) is tape else x for x in operands])
+            return bool(plain) if op in COMPARISONS and type(plain) is float else plain
+        for x in operands:
+            if type(x) is not Symbol and isinstance(x, Value):  # it brings its numbers back here
+                return x._apply(op, operands)
+        rewrite = REWRITES.get(op)
+        result = rewrite(*operands) if rewrite else None
+        if result is None:
+            result = tape.record(op, operands)
+        if type(op) is Primitive:
+            tape.require(result == result)
+        elif op in tape.must_be_finite:
+            tape.require(abs(result) < math.inf)
+        return result
 
     def _choose(self, a: Any, b: Any) -> Any:
         if a is CUT or b is CUT:

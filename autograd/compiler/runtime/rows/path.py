@@ -12,7 +12,7 @@ import numpy as np
 from autograd.compiler.backends.jobs import LARGE_BATCH, Batches, Done, Job, round_up
 from autograd.compiler.backends.numpy.rows import NumPyRows
 from autograd.compiler.passes.fusing import Fused, Mode
-from autograd.compiler.passes.plan import Plan
+from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.rows.updates import Descent, Update
 from autograd.compiler.runtime.tiering import BUILD_LOOP, BUILD_OPERATION, Tiering
@@ -42,7 +42,8 @@ class RowPath:
     @without_garbage_collection
     def _plan(self, *, exact: bool) -> Plan:
         n_shared = self.program.n_inputs - sum(self.widths)
-        return Plan(Fused(self.program, n_shared, self.mode, exact=exact))
+        fused = Fused(self.program, n_shared, self.mode, exact=exact)
+        return Plan(fused, groups(fused))
 
     @functools.cached_property
     def _exact(self) -> NumPyRows:
