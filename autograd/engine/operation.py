@@ -105,14 +105,6 @@ class WideOp(Op):
         super().__init__(name, forward, *rule)
         self.arity = 0
 
-    def __call__(self, *operands: Any) -> Any:
-        """It looks at each kind of operand once, since there may be thousands of each."""
-        kinds = dict(zip(map(type, operands), operands, strict=True))
-        kinds.pop(float, None)
-        if not all(isinstance(x, Operand) for x in kinds.values()):
-            return self._on_others(operands)
-        return kinds.popitem()[1]._apply(self, operands) if kinds else self.forward(*operands)
-
     def slopes(
         self, operands: Sequence[Any], result: Any, wanted: Iterable[bool] = ALL
     ) -> tuple[Any, ...]:
