@@ -6,6 +6,7 @@ import contextlib
 from typing import Any
 
 from autograd import Value
+from autograd.support.origins import package_of
 from nn.search import MODEL_PACKAGES, Search, attributes_of
 
 
@@ -26,7 +27,7 @@ class Module:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        MODEL_PACKAGES.add(cls.__module__.partition(".")[0])
+        MODEL_PACKAGES.add(package_of(cls.__module__))
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method.")

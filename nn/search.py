@@ -10,7 +10,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
@@ -18,6 +17,7 @@ from types import CellType, FunctionType, MemberDescriptorType, MethodType, Modu
 from typing import Any
 
 from autograd import Value
+from autograd.support.origins import is_library, package_of
 from nn.optimizers import Optimizer
 
 Contents = Iterable[tuple[int | str, Any]]  # each item with its position, or else its name
@@ -140,10 +140,7 @@ def _is_searched(cls: type) -> bool:
     is_record = dataclasses.is_dataclass(cls) or cls.__name__ in ("SimpleNamespace", "Namespace")
     if is_record or cls in _CARRIED or hasattr(cls, "parameters"):
         return True
-    package = cls.__module__.partition(".")[0]
-    file = getattr(sys.modules.get(package), "__file__", None) or ""
-    is_installed = "-packages" in file and package not in {"__main__", *MODEL_PACKAGES}
-    return not (is_installed or package in ("nn", "autograd", *sys.stdlib_module_names))
+    return not is_library(package_of(cls.__module__), own={"__main__", *MODEL_PACKAGES})
 
 
 def is_plainly_trainable(item: Any) -> bool:

@@ -21,6 +21,7 @@ from autograd import value
 from autograd.engine.nonfinite import is_ours
 from autograd.stepping.sources import Source, Stamp, lines_of, source_at, stamp_of
 from autograd.stepping.variables import values_in
+from autograd.support.origins import is_library_file
 
 MOST_CALLERS = 30
 MOST_ITEMS = 1000  # in a variable whose items get names
@@ -79,9 +80,6 @@ class Recorder(threading.local):
         self._latest: dict[str, object] = {}  # what each variable held when we last looked
         self._lines: dict[int, list[str]] = {}
 
-    def __iter__(self) -> Recorder:
-        return self
-
     def __next__(self) -> int:
         serial, frames = next(_COUNTER), _users_frames(sys._getframe(1))
         frame, stack = next(frames, None), self.stack
@@ -133,17 +131,11 @@ class Recorder(threading.local):
 
 def _users_frames(frame: types.FrameType | None) -> Iterator[types.FrameType]:
     while frame:
-        if not (is_ours(frame) or _is_library(frame.f_code.co_filename)):
+        if not (is_ours(frame) or is_library_file(frame.f_code.co_filename)):
             yield frame
             if frame.f_code.co_name == "<module>":  # beyond it lies what ran the script or cell
                 return
         frame = frame.f_back
-
-
-@functools.cache
-def _is_library(file: str) -> bool:
-    standard = threading.__file__.removesuffix("threading.py")
-    return "-packages" in file or file.startswith((standard, "<frozen"))
 
 
 def _targets(code: types.CodeType, offset: int) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from autograd.engine.nonfinite import is_ours
 from autograd.engine.operands import is_numpy
+from autograd.support.origins import is_library
 from autograd.value import Value
 
 DEEPEST = 8  # brackets and dots in a name
@@ -99,11 +100,8 @@ def _is_data(item: Any) -> bool:
 def _attributes(item: Any) -> dict[str, Any]:
     """Only those of a record, or of a class that the user wrote."""
     kind = type(item)
-    home = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    package = kind.__module__.partition(".")[0]
-    is_library = package in ("autograd", "nn", *sys.stdlib_module_names) or "-packages" in home
-    is_searched = kind is types.SimpleNamespace or not (is_library or issubclass(kind, type))
-    return getattr(item, "__dict__", {}) if is_searched else {}
+    is_users = not (is_library(kind.__module__) or issubclass(kind, type))
+    return getattr(item, "__dict__", {}) if is_users or kind is types.SimpleNamespace else {}
 
 
 def _contents(item: Any) -> Iterable[tuple[str, Any]]:

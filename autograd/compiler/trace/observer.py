@@ -19,6 +19,7 @@ import numpy as np
 from autograd.compiler.trace import trust
 from autograd.compiler.trace.symbols import Symbol, Tape
 from autograd.support.collector import without_garbage_collection
+from autograd.support.origins import OURS, package_of
 
 T = TypeVar("T")
 Hook = Callable[[types.FrameType, str, Any], None]
@@ -92,7 +93,7 @@ class Observer:
             self.untrusted.append(code)
             if _asks_for_the_time(code):
                 self.obstacle = "it asks for the time, which cannot be watched"
-        elif package in trust.OURS:
+        elif package in OURS:
             self._ours.add(id(code))
         elif code is _NAN_TO_NUM or (package in trust.NUMERICAL and package != "numpy"):
             self._nan_aware.add(id(code))
@@ -128,7 +129,7 @@ def _profiled(hook: Hook, function: Callable[..., T], *args: Any) -> T:
 
 
 def _package(frame: types.FrameType) -> str:
-    return trust.package_of(frame.f_globals.get("__name__"))
+    return package_of(frame.f_globals.get("__name__"))
 
 
 def _owner(frame: types.FrameType) -> trust.Owner:
@@ -139,7 +140,7 @@ def _serves_a_numerical_library(frame: types.FrameType | None) -> bool:
     """Whether it is in a package such as joblib, which we trust when scikit-learn calls it."""
     is_in_one = False
     while frame and (package := _package(frame)) not in trust.NUMERICAL:
-        if package in trust.OURS or _owner(frame) is trust.Owner.USER:
+        if package in OURS or _owner(frame) is trust.Owner.USER:
             return False
         is_in_one |= _owner(frame) is trust.Owner.INSTALLED and package != "os"
         frame = frame.f_back

@@ -34,6 +34,7 @@ from autograd.engine.operands import CUT, as_number
 from autograd.engine.operation import Op
 from autograd.engine.primitives import Primitive
 from autograd.engine.scalar import Scalar
+from autograd.support.origins import package_of
 from autograd.value import Value
 
 _PYTHONS_OWN_TESTS = "JUMP", "TO_BOOL", "COMPARE_OP", "UNARY_NOT"
@@ -153,7 +154,7 @@ def _comparison(op: Op, *, swapped: bool = False) -> Callable[[Symbol, object], 
 
 def _is_a_plain_test(frame: types.FrameType) -> bool:
     """Whether it is an `if`, or an array's `<`, that asks, and no function of a library."""
-    if trust.package_of(frame.f_globals.get("__name__")) in trust.NUMERICAL:
+    if package_of(frame.f_globals.get("__name__")) in trust.NUMERICAL:
         return False
     instruction = dis.opname[frame.f_code.co_code[frame.f_lasti]]
     return any(word in instruction for word in _PYTHONS_OWN_TESTS)

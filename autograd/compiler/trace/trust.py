@@ -5,7 +5,6 @@ All that is not listed here is watched, and what cannot be watched is not compil
 
 from __future__ import annotations
 
-import dataclasses
 import datetime
 import enum
 import io
@@ -17,7 +16,8 @@ from typing import Any
 
 import numpy as np
 
-OURS = {"autograd", "nn"}
+from autograd.support.origins import OURS, file_of, is_installed, is_standard, package_of
+
 NUMERICAL = {"numpy", "scipy", "pandas", "sklearn"}
 _HOLD_SETTINGS = {"os", "sys"}  # the environment and the command line
 # The standard library reaches the outside world only through its C modules. These ones never do.
@@ -30,8 +30,6 @@ _LOCKS = type(threading.Lock()), type(threading.RLock())
 _IMPURE = open, input, np.fromfile
 _HARMLESS = threading.get_ident, threading.Lock, os.fspath, os.getpid
 CLOCKS = "now", "utcnow", "today"
-# A folder is taken from a module, since `sysconfig` may give only a link to it, as in Homebrew.
-_STANDARD_LIBRARY = os.path.dirname(dataclasses.__file__)
 _IMMUTABLE_TYPE = 1 << 8  # a flag that no `class` statement sets
 
 
@@ -41,19 +39,13 @@ class Owner(enum.Enum):
     TRUSTED = enum.auto()
 
 
-def package_of(module: str | None) -> str:
-    return str(module).partition(".")[0]
-
-
 def owner_of(module: str | None) -> Owner:
     package = package_of(module)
     if package in OURS or package in NUMERICAL or package.startswith("namedtuple_"):
         return Owner.TRUSTED
-    path = getattr(sys.modules.get(package), "__file__", None) or ""
-    if "site-packages" in path or "dist-packages" in path:
+    if is_installed(file_of(package)):
         return Owner.INSTALLED
-    is_standard = path.startswith(_STANDARD_LIBRARY) or not path.endswith(".py")
-    if package in sys.stdlib_module_names and is_standard:
+    if is_standard(package):
         return Owner.INSTALLED if package in _HOLD_SETTINGS else Owner.TRUSTED
     return Owner.USER
 

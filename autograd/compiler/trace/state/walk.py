@@ -40,6 +40,7 @@ from autograd.compiler.trace.state.snapshot import (
 from autograd.compiler.trace.trust import Owner
 from autograd.engine.operation import Op
 from autograd.engine.primitives import Primitive
+from autograd.support.origins import package_of
 from autograd.value import Value
 
 MISSING = object()
@@ -162,7 +163,7 @@ class Walk:
 
     def _visit_object(self, name: str, item: Any) -> None:
         snapshot = self.snapshot
-        if trust.package_of(type(item).__module__) == "pandas" and hasattr(item, "equals"):
+        if package_of(type(item).__module__) == "pandas" and hasattr(item, "equals"):
             self._visit_table(name, item)
             return
         if isinstance(item, np.ndarray):
