@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -71,9 +72,9 @@ class _Writer:
         self.generated.add(f"  {text}")
 
     def body(self) -> None:
-        guards, depths = set(self.program.guards), dict[int, int]()
+        guards, depths = set(self.program.guards), defaultdict[int, int](int)
         for k, (_, operands) in self.program.code.items():
-            depth = 1 + max([depths.get(j, 0) for j in operands])
+            depth = 1 + max(map(depths.__getitem__, operands))
             if k in guards:
                 self.line(f"if {self.condition(k)}: return None")
                 self.variables[k] = "0.0"

@@ -71,7 +71,7 @@ class CallPath:
     def _plan(self) -> Plan | None:
         """None unless the program is wide."""
         program, size = self.program, self.program.size()
-        if size < 10 * WIDE or _depth_without_sums(program) * WIDE > size:
+        if size < 10 * WIDE or _is_deeper_than(size / WIDE, program):
             return None
         fused = Fused(program, program.n_inputs, "single")
         grouped = groups(fused)
@@ -93,10 +93,12 @@ class CallPath:
         return native.scalar_kernel(self.program, *self.shapes)
 
 
-def _depth_without_sums(program: Program) -> int:
-    """A quick lower bound on the number of steps, which rules out long simulations."""
+def _is_deeper_than(steps: float, program: Program) -> bool:
+    """A quick test, which rules out long simulations. Sums do not count, as they may be merged."""
     depths = defaultdict[int, int](int)
     for k, (op, operands) in program.code.items():
         deepest = max(map(depths.__getitem__, operands))
         depths[k] = deepest if op.name in ("add", "sum", "dot") else deepest + 1
-    return max(depths.values(), default=0)
+        if depths[k] > steps:
+            return True
+    return False

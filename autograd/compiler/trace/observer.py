@@ -42,7 +42,7 @@ class Observer:
         self.obstacle: str | None = None
         self._seen: dict[int, types.CodeType] = {}
         self._pure: dict[int, Any] = {}
-        self._ours: set[int] = set()
+        self._ours: set[str] = set()  # the names of our own modules
         self._nan_aware: set[int] = set()  # code that may know a NaN only in a real float
         self._ignoring: tuple[types.FrameType, str] | None = None  # until this frame's return
 
@@ -50,7 +50,7 @@ class Observer:
         ours = self._ours
 
         def hook(frame: types.FrameType, event: str, argument: Any) -> None:
-            if id(frame.f_code) not in ours:  # which nearly all events are
+            if frame.f_globals.get("__name__") not in ours:  # which nearly all events are
                 self._note(frame, event, argument)
 
         return _profiled(hook, function, *args)
@@ -94,7 +94,7 @@ class Observer:
             if _asks_for_the_time(code):
                 self.obstacle = "it asks for the time, which cannot be watched"
         elif package in OURS:
-            self._ours.add(id(code))
+            self._ours.add(frame.f_globals["__name__"])
         elif code is _NAN_TO_NUM or (package in trust.NUMERICAL and package != "numpy"):
             self._nan_aware.add(id(code))
 
