@@ -138,9 +138,19 @@ def mixed(activations):
     return layer
 
 
+def grid(*shape):
+    return Using(None, item=np.vectorize(Value, [object])(np.zeros(shape)))
+
+
 @pytest.mark.parametrize(
     ("saved", "into", "words"),
     [
+        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 2]), r"'2.weight' has shape \(1, 3\).*\(2, 3\)"),
+        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], bias=False), "only the file has '0.bias'"),
+        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], activation="tanh"), "relu.*tanh"),
+        (Using(None, w={1: Value(1)}), Using(None, w={7: Value(1)}), "only the model has 'w.7'"),
+        (grid(2, 3), grid(3, 2), r"'item.0' has shape \(3,\)"),
+        (nn.Layer(2, 2), nn.Layer(2, 3), "only the model has 'neurons.2.w'"),
         (residual(0), mlp(1), "'layers.0' had code of its own"),
         (SHAPES["patched"](0), mlp(1), "'layers.0.neurons.0' had code of its own"),
         (Using(None, net=SHAPES["function_layer"](0)), Using(None, net=mlp(1)), "'net' had code"),

@@ -23,19 +23,9 @@ def numbers(model):
 
 
 class Custom(nn.Module):
-    def __init__(self, seed, width=2):
-        self.body, self.gain = nn.Layer(2, width, seed=seed), Value(seed)
+    def __init__(self, seed):
+        self.body, self.gain = nn.Layer(2, 2, seed=seed), Value(seed)
         self.extras = {"tied": self.gain, "list": [Value(seed / 3), Value(-0.0)]}
-
-
-def holding(item):
-    module = nn.Module()
-    module.item = item
-    return module
-
-
-def grid(*shape):
-    return np.vectorize(Value, [object])(np.zeros(shape))
 
 
 @pytest.mark.parametrize("bias", [True, False])
@@ -125,25 +115,6 @@ def test_a_bad_file_is_named_and_changes_nothing(path, spoil, words):
         with pytest.raises(ValueError, match=words):
             nn.load(path, into=into)
     assert numbers(model) == numbers(nn.MLP(2, [3, 1], seed=1))
-
-
-@pytest.mark.parametrize(
-    ("saved", "into", "words"),
-    [
-        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 2]), r"'2.weight' has shape \(1, 3\).*\(2, 3\)"),
-        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], bias=False), "only the file has '0.bias'"),
-        (nn.MLP(2, [3, 1]), nn.MLP(2, [3, 1], activation="tanh"), "relu.*tanh"),
-        (holding({1: Value(1)}), holding({7: Value(1)}), "only the model has 'item.7'"),
-        (holding(grid(2, 3)), holding(grid(3, 2)), r"'item.0' has shape \(3,\)"),
-        (Custom(1), Custom(2, width=3), "only the model has 'body.neurons.2.w'"),
-    ],
-)
-def test_a_mismatch_is_named_and_changes_nothing(path, saved, into, words):
-    nn.save(saved, path)
-    before = numbers(into)
-    with pytest.raises(ValueError, match=words):
-        nn.load(path, into=into)
-    assert numbers(into) == before
 
 
 def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
