@@ -154,29 +154,22 @@ def _check_match(
     given: dict[str, Any],
 ) -> None:
     misfit = f"{path} does not match this model, so nothing was loaded:"
+
+    def compare(what: str, in_file: Any, in_model: Any) -> None:
+        if in_file != in_model:
+            raise ValueError(f"{misfit} {what} {in_file} in the file, and {in_model} in the model.")
+
     for name in dict.fromkeys([*slots, *tensors]):
         if name not in tensors or name not in slots:
             holder = "model" if name in slots else "file"
             raise ValueError(f"{misfit} only the {holder} has {name!r}.")
-        if tensors[name].shape != slots[name].shape:
-            raise ValueError(
-                f"{misfit} {name!r} has shape {tensors[name].shape} in the file, "
-                f"and {slots[name].shape} in the model."
-            )
+        compare(f"{name!r} has shape", tensors[name].shape, slots[name].shape)
         if tensors[name].dtype.kind != "f":
             raise ValueError(f"{misfit} {name!r} holds {tensors[name].dtype}, not floats.")
-    if saved["activations"] != given["activations"]:
-        raise ValueError(
-            f"{misfit} the activations are {saved['activations']} in the file, "
-            f"and {given['activations']} in the model."
-        )
+    compare("the activations are", saved["activations"], given["activations"])
     there, here = saved["details"], given.get("details", {})
     for at in there | here:
-        if there.get(at) != here.get(at):
-            raise ValueError(
-                f"{misfit} {at!r} is {there.get(at, 'something else')} in the file, "
-                f"and {here.get(at, 'something else')} in the model."
-            )
+        compare(f"{at!r} is", there.get(at, "something else"), here.get(at, "something else"))
     for at in saved["own_code"]:
         if given["own_code"].get(str(at)) is False:
             part = repr(at) if at else f"the saved {saved['class']}"

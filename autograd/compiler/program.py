@@ -88,10 +88,9 @@ class Program:
                 return f"{self.constants[k]:.6g}"
             return f"x{k}" if k < self.n_inputs else f"v{bisect.bisect(steps, k)}"
 
-        lines = [self._line(k, name) for k in steps[:half]]
-        if len(steps) > LISTED_LINES:
-            lines.append(f"... {len(steps) - LISTED_LINES:,} more instructions")
-        lines += [self._line(k, name) for k in steps[max(half, len(steps) - half) :]]
+        gap = f"... {len(steps) - LISTED_LINES:,} more instructions"
+        listed = shortened(steps, LISTED_LINES, (half, half), gap)
+        lines = [gap if k is gap else self._line(k, name) for k in listed]
         lines.append(f"return {_listed(self.outputs, name)}")
         return "\n    ".join([f"program({_listed(range(self.n_inputs), name)}):", *lines])
 

@@ -53,16 +53,16 @@ def is_ours(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith(_OUR_CODE)
 
 
-def _live_edges(node: Value) -> list[tuple[Value, float]]:
+def _live_parents(node: Value) -> list[Value]:
     edges = zip(node.parents, node.local_grads, strict=True)
-    return [(parent, local) for parent, local in edges if local is not CUT]
+    return [parent for parent, local in edges if local is not CUT]
 
 
 def _forward_origin(node: Value) -> str:
-    while nans := [parent for parent, _ in _live_edges(node) if isnan(parent.data)]:
+    while nans := [parent for parent in _live_parents(node) if isnan(parent.data)]:
         node = nans[0]
     first_nan = node
-    while infinite := [parent for parent, _ in _live_edges(node) if not isfinite(parent.data)]:
+    while infinite := [parent for parent in _live_parents(node) if not isfinite(parent.data)]:
         node = infinite[0]
     origin = f"It began at {_spell(node, f' = {node.data}')}"
     if isnan(first_nan.data) and first_nan is not node:

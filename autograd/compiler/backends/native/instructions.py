@@ -55,20 +55,12 @@ def _maximum(a: Reg, b: Reg) -> Reg:
     return ((a >= b) | a.ne(a)).select(a, b)
 
 
-def _dot(*v: Reg) -> Reg:
-    return functools.reduce(operator.add, map(operator.mul, v, v[len(v) // 2 : -1]), v[-1])
-
-
 INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
-    ops.add: operator.add,
-    ops.sub: operator.sub,
-    ops.mul: operator.mul,
-    ops.div: operator.truediv,
+    # The table's own functions work on registers too, where they are mere arithmetic.
+    **{TABLE[name]: TABLE[name].forward for name in "add sub mul div neg abs dot".split()},
     ops.mod: _mod,
     ops.floordiv: _floordiv,
     ops.identity: lambda x: x,
-    ops.neg: operator.neg,
-    ops.absolute: abs,
     ops.sign: lambda x: (x > 0.0).select(1.0, (x < 0.0).select(-1.0, abs(x))),
     ops.sqrt: lambda x: x.intrinsic("sqrt"),
     ops.sigmoid: _sigmoid,
@@ -80,7 +72,6 @@ INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
     ops.maximum: _maximum,
     ops.where: Reg.select,
     ops.total: lambda *v: functools.reduce(operator.add, v),
-    ops.dot: _dot,
     largest: lambda *v: functools.reduce(_maximum, v),
     program.less: operator.lt,
     program.at_most: operator.le,

@@ -7,7 +7,7 @@ registers for the whole sum, so each number that is loaded serves several multip
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from autograd.compiler.backends.jobs import round_up
@@ -32,17 +32,18 @@ def _tile_height(count: int, width: int, lanes: int) -> int:
 
 def _tile(
     fn: IRFunction,
-    starts: Sequence[Sequence[Reg]],
+    shape: tuple[int, int, int],  # its height, its width, and the lanes of each vector
     depth: Reg | int,
     scalar: Callable[[int, Reg], Reg],
     vector: Callable[[Reg, int], Reg],
 ) -> list[list[Reg]]:
-    """starts[i][v] + Σₖ scalar(i, k) · vector(k, v)"""
-    sums = [[Local(start) for start in row] for row in starts]
+    """Σₖ scalar(i, k) · vector(k, v), for each i and v."""
+    height, width, lanes = shape
+    sums = [[Local(fn.constant(0.0).splat(lanes)) for _ in range(width)] for _ in range(height)]
     for k in fn.range(0, depth):
-        vectors = [vector(k, v) for v in range(len(sums[0]))]
+        vectors = [vector(k, v) for v in range(width)]
         for i, row in enumerate(sums):
-            factor = scalar(i, k).splat(vectors[0].lanes)
+            factor = scalar(i, k).splat(lanes)
             for total, x in zip(row, vectors, strict=True):
                 total.set(factor.intrinsic("fmuladd", x, total.get()))
     return [[total.get() for total in row] for row in sums]
@@ -55,12 +56,11 @@ def product(scope: Scope, step: Product, lanes: int, block: int, pitch: int) -> 
     (down, across), (between, along) = step.weights.strides, step.vectors.strides
     width = vectors_per_tile(block // lanes, lanes)
     assert block % (width * lanes) == 0  # or the last tile would run past the block
-    zero = fn.constant(0.0).splat(lanes)
 
     def tile(weights: Reg, vectors: Reg, out: Reg, size: int) -> None:
         sums = _tile(
             fn,
-            [[zero] * width] * size,
+            (size, width, lanes),
             depth,
             lambda i, k: weights.at(k * across).at(i * down).load(),
             lambda k, v: vectors.at(k * (along * pitch)).at(v * lanes).load(lanes),
@@ -86,10 +86,9 @@ def outer(scope: Scope, step: Outer, lanes: int, pitch: int) -> None:
 
     def tile(left: Reg, out: Reg, size: int, widths: list[int], adding: Reg) -> None:
         places = [[out.at(i * down + v * lanes) for v in range(len(widths))] for i in range(size)]
-        zero = fn.constant(0.0).splat(lanes)
         sums = _tile(
             fn,
-            [[zero] * len(widths)] * size,
+            (size, len(widths), lanes),
             scope.n,
             lambda i, r: left.at(r).at(i * left_gap).load(),
             lambda r, v: scope.spare.at(r * (width * lanes)).at(v * lanes).load(lanes),

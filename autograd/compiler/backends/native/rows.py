@@ -75,7 +75,7 @@ class NativeRows:
         module = IRModule()
         self.block = _block_size(batch, module.lanes)
         loops = Loops(module, plan, self.block)
-        self.calls_python = loops.calls_python
+        self.calls_python = any(map(loops.is_foreign, plan.steps()))
         before, one_batch = loops.shared_phase(), batch_function(loops, widths)
         entry = run_entry(loops, before, one_batch, len(widths))
         compiled = module.compile()

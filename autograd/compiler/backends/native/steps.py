@@ -98,7 +98,6 @@ class Loops:
         spare_at = keep_at + self.pitch
         size = spare_at + block * (round_up(widest, 8) + 8)
         self.layout = MemoryLayout(rows_at, self.pitch, keep_at, spare_at, size)
-        self.calls_python = any(map(self.is_foreign, plan.steps()))
 
     def is_foreign(self, step: PlanStep) -> bool:
         if isinstance(step, Product):

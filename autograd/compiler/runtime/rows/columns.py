@@ -54,18 +54,14 @@ class Column:
             return array.dtype, array.shape[1:]
         leaves, structure = flatten(self.sample(0))
         is_plain = all(type(x) is np.ndarray or np.isscalar(x) for x in leaves)
-        is_mixed = array.ndim > 1 and type(self.given) in (list, tuple) and _types(self.given) > 1
-        if is_mixed or not is_plain:
+        is_nested = array.ndim > 1 and type(self.given) in (list, tuple)
+        if not is_plain or (is_nested and len(set(map(type, self.given))) > 1):
             return None
         return array.dtype, array.shape[1:], structure, tuple(map(type, leaves))
 
 
 def _as_sample(item: Any) -> Any:
     return Sample(map(_as_sample, item)) if type(item) is list else item
-
-
-def _types(items: Sequence[Any]) -> int:
-    return len(set(map(type, items)))
 
 
 def split_into_columns(arguments: dict[int, Any]) -> tuple[list[Column], Structure]:
