@@ -12,12 +12,16 @@ A part's classes say how it behaves, here and in the player alike:
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from autograd.pictures.markup import Colour, Words, cell, new_graph, table
+from autograd.pictures.rendering import render_svgs
 
 Point = complex  # x + y·j in points, with y growing downwards. It adds and scales as it is.
+Looks = dict[str, dict[str, str]]  # for each part that is shown, Graphviz's attributes
 ARROW = 9  # points
 FAINT = "59"  # an opacity of 0.35, as the last two digits of a colour
 
@@ -49,7 +53,7 @@ class Canvas:
     >>> from autograd.pictures.markup import measured
     >>> canvas = Canvas()
     >>> canvas.write(10 + 20j, measured("x = 2"), id="x")
-    >>> "x = 2" in canvas.dot(), "x = 2" in canvas.dot(waiting=["x"])
+    >>> "x = 2" in canvas.dot(), "x = 2" in canvas.dot(canvas.looks(waiting=["x"]))
     (True, False)
     """
 
@@ -72,12 +76,13 @@ class Canvas:
 
         `kind` is a class. `fill` is a colour behind the text, at least `width` wide.
         """
-        width, height = max(width, size_of(lines).width), size_of(lines).height
+        width, height = math.ceil(max(width, size_of(lines).width)), size_of(lines).height
         middle = at + {"left": width / 2, "center": 0, "right": -width / 2}[align]
-        rows = [cell(x.markup, align=align, width=round(width), height=x.height) for x in lines]
+        rows = [cell(x.markup, align=align, width=width, height=x.height) for x in lines]
         look = {"label": f"<{table(rows, cellpadding=0)}>", "class": f"overlay {kind}".strip()}
-        look |= {"style": "filled", "fillcolor": fill} if fill else {}
-        self.parts[id or f"text{len(self.parts)}"] = Part(_box(middle, width, height), look)
+        look |= {"style": "rounded,filled", "fillcolor": fill} if fill else {}
+        place = _box(middle, width + 1, height + 1)  # Graphviz warns of a label that has no slack
+        self.parts[id or f"text{len(self.parts)}"] = Part(place, look)
 
     def table(self, at: Point, rows: Iterable[str], id: str = "", kind: str = "") -> None:
         """Rows of cells, centred on a point. Only Graphviz knows its size, so no frame hides it."""
@@ -102,12 +107,12 @@ class Canvas:
         place = {"pos": f"e,{_position(tip)} {spline}" if arrow else spline}
         self.parts[id] = Part(place, {"arrowsize": "0.9", **look}, ends)
 
-    def dot(
+    def looks(
         self, waiting: Collection[str] = (), focus: Collection[str] = (),
         conceal: Collection[str] = (), backward: bool = True,
-    ) -> str:  # fmt: skip
+    ) -> Looks:  # fmt: skip
         """The picture while some parts are yet to be revealed, and some are in focus."""
-        looks = {}
+        looks: Looks = {}
         for id, part in self.parts.items():
             if id in conceal or (part.has("passing") and id not in focus):
                 continue
@@ -122,13 +127,37 @@ class Canvas:
                 looks[id] = look
             elif part.has("outline"):
                 looks[id] = look | {k: look[k] + FAINT for k in ("color", "fillcolor") if k in look}
-        return self._written(looks)
+        return looks
 
     def dot_of_every_part(self) -> str:
         """For the player, which does its own hiding."""
-        return self._written({id: part.look for id, part in self.parts.items()})
+        return self.dot({id: part.look for id, part in self.parts.items()})
 
-    def _written(self, looks: dict[str, dict[str, str]]) -> str:
+    def svgs(self, frames: Sequence[Looks]) -> list[str]:
+        """The SVG of each frame, just as its DOT would give it, but in the time of one.
+
+        Frames are mostly alike. So Graphviz paints each look of each part once, all on top of
+        each other, and every frame then picks its own from that pile.
+        """
+        pile, pile_looks = self.copy(), {}
+        picks: list[set[str]] = [set() for _ in frames]
+        for id, part in self.parts.items():
+            copies: dict[str, str] = {}
+            for looks, picked in zip(frames, picks, strict=True):
+                if id in looks:
+                    copy = copies.setdefault(repr(looks[id]), f"{id}~{len(pile.parts)}")
+                    pile.parts[copy], pile_looks[copy] = part, looks[id]
+                    picked.add(copy.rpartition("~")[2])
+        body, closing, end = render_svgs([pile.dot(pile_looks)])[0].rpartition("</g>")
+        head, *pieces = re.split(r'(?=<g id="[^"]*~(\d+)" class=)', body)
+        groups = [re.sub(r'(<g id="[^"]*)~\d+', r"\1", group) for group in pieces[1::2]]
+        numbered = list(zip(pieces[::2], groups, strict=True))
+        chosen = ("".join(group for k, group in numbered if k in picked) for picked in picks)
+        return [head + parts + closing + end for parts in chosen]
+
+    def dot(self, looks: Looks | None = None) -> str:
+        """The source for Graphviz: of one frame, or else of the picture with all revealed."""
+        looks = self.looks() if looks is None else looks
         # nop2 is the layout that keeps every position as it is given.
         graph = new_graph(layout="nop2", outputorder="edgesfirst")
         absent = {"style": "invis", "label": ""}  # it keeps its room, so the size stays the same

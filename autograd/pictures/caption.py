@@ -35,8 +35,9 @@ def add_caption(painter: Painter, notes: Mapping[str, str], legend: bool) -> Poi
         wrapped = textwrap.wrap(note, min(max(letters, SHORTEST_LINE), LONGEST_LINE))
         colour = Colour.ALARM if id == "note-nan" else Colour.INK
         lines = [measured(line, colour, size=14) for line in wrapped]
-        height = size_of(lines).height
-        canvas.write(at + (GAP + height) / 2 * 1j, *lines, id=id, kind="caption")
+        width, height = size_of(lines)
+        left = at + complex(-width, GAP + height) / 2
+        canvas.write(left, *lines, id=id, align="left", kind="caption")
         at += (GAP / 2 + height) * 1j
     return at
 
@@ -46,7 +47,7 @@ def with_explanation(canvas: Canvas, top: Point, step: str, others: Sequence[str
     blocks = [[measured(x, size=14, font=MONO) for x in s.splitlines()] for s in (step, *others)]
     width, height = map(max, zip(*map(size_of, blocks), strict=True))
     canvas, top = canvas.copy(), top + GAP * 1j
-    canvas.shape("step-room", top + height / 2 * 1j, width, height, style="invis")
+    canvas.shape("step-room", top + height / 2 * 1j, width + 4, height + 4, style="invis")
     left = top - width / 2 + size_of(blocks[0]).height / 2 * 1j
     canvas.write(left, *blocks[0], id="step", align="left", kind="caption", width=width)
     return canvas
@@ -98,8 +99,9 @@ def _left_out(circuit: Circuit, graph: Sequence[Value], centre: Value | None) ->
 
 
 def _how_to_see_more(circuit: Circuit, graph: Sequence[Value]) -> str:
-    behind = (x for node in circuit.ids for x in node.parents if x not in circuit.ids)
-    unseen = next(chain(behind, (x for x in reversed(graph) if x not in circuit.ids)))
+    """It names an operation just beyond the picture, where there is one."""
+    behind = (x for node in circuit.ids for x in node.parents if x.op)
+    unseen = next(x for x in chain(behind, reversed(graph)) if x not in circuit.ids)
     name = truncated(circuit.narrator.names[unseen], LONGEST_NAME)
     if len(graph) <= MOST_NODES:
         return f"Draw with max_nodes={len(graph)} to see all, or around={name!r} for another part."

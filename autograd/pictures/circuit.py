@@ -110,7 +110,6 @@ class Circuit:
             words = f"{edge.paths:,} edges, {words} in all"
         alarming = not hidden and not math.isfinite(edge.local)
         colour = Colour.ALARM if alarming else Colour.INK
-        # Without the spaces, the wire would touch the number and pass for a minus sign.
         return measured(f" {words} ", colour, size=14, bold=alarming)
 
     def share(self, edge: Edge) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from autograd.engine.consumers import Consumers, consumers_in
 from autograd.stepping import Backprop, Pass
 from autograd.stepping.steps import size
-from autograd.typesetting import Block, Paragraph, row
+from autograd.typesetting import Block, Paragraph, as_text, row
 from autograd.value import Value
 
 
@@ -39,6 +39,8 @@ class FinishedPass:
 
     def explain(self, node: Value) -> str:
         """A node's step, as the terminal has it."""
+        if "values" in self.narrator.figures.hide:  # which the terminal's lines of source may hold
+            return as_text(self.working(node)).replace("\n\n", "\n")
         return str(self.step_of(node) or self._reason(node))
 
     def working(self, node: Value) -> list[Block]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from autograd.pictures.canvas import Canvas
-from autograd.pictures.rendering import render_svgs
+from autograd.pictures.canvas import Canvas, Looks
 from autograd.stepping.sources import Source
 from autograd.typesetting import Block
 
@@ -45,10 +44,13 @@ class Recording:
 
     def still(self, k: int) -> str:
         """The DOT of frame k. Nothing that a later frame reveals is in it."""
-        frame = self.frames[k]
-        waiting = {id for later in self.frames[k + 1 :] for id in later.reveal}
-        return self.canvas.dot(waiting, set(frame.focus), set(frame.conceal), frame.backward)
+        return self.canvas.dot(self._looks(k))
 
     def svgs(self) -> list[str]:
         """The SVG of every frame, from one run of Graphviz."""
-        return render_svgs([self.still(k) for k in range(len(self.frames))])
+        return self.canvas.svgs([self._looks(k) for k in range(len(self.frames))])
+
+    def _looks(self, k: int) -> Looks:
+        frame = self.frames[k]
+        waiting = {id for later in self.frames[k + 1 :] for id in later.reveal}
+        return self.canvas.looks(waiting, set(frame.focus), set(frame.conceal), frame.backward)

@@ -16,7 +16,7 @@ from autograd.stepping import op_symbol
 from autograd.support.wording import truncated
 from autograd.value import Value
 
-GATE, ROW, CLEARANCE = 40, 20, 7  # points
+GATE, ROW, CLEARANCE = 40, 20, 8  # points
 SIGNS = {ops.add: "+", ops.mul: "×", ops.total: "Σ", ops.minimum: "min", ops.maximum: "max"}
 
 
@@ -26,7 +26,8 @@ class Gates(Painter):
         width, numbers = self._symbol(node).width, self._room_for_numbers(node)
         if node.op is None:
             return Body(rank, Size(max(34, width + 16), 28), numbers=numbers)
-        return Body(rank, Size(max(GATE, 1.1 * width + 14), GATE), True, numbers)
+        least = min(max(GATE, 14 * self.arriving[node]), 2 * GATE)  # for its arrowheads
+        return Body(rank, Size(max(least, 1.1 * width + 14), least), True, numbers)
 
     def write_node(self, node: Value, id: str) -> None:
         canvas, circuit, wiring = self.canvas, self.circuit, self.wiring
@@ -37,10 +38,10 @@ class Gates(Painter):
         if circuit.is_upright:  # the value to the left of the wire, and the gradient to its right
             value_ends, grad_at, align = at - CLEARANCE, at + CLEARANCE, "left"
         else:
-            value_ends = at + (name + value).width / 2 - (ROW / 2 + 1) * 1j
-            grad_at, align = value_ends + (ROW + 2) * 1j, "right"
+            value_ends = at + (name + value).width / 2 - (ROW / 2 + 2) * 1j
+            grad_at, align = value_ends + (ROW + 4) * 1j, "right"
             if not node.op or circuit.grad(node).width > (name + value).width:
-                grad_at, align = at + (ROW / 2 + 1) * 1j, "center"
+                grad_at, align = at + (ROW / 2 + 2) * 1j, "center"
         if node.op:
             canvas.write(value_ends - value.width, name, id=f"{id}-name", align="right")
         canvas.write(value_ends, value, id=f"{id}-value", align="right")
@@ -77,7 +78,7 @@ class Gates(Painter):
         width, rows = size_of([above, *below]).width, len(below)
         if self.circuit.is_upright:
             return Size(2 * (width + CLEARANCE), (2 * rows - 1) * ROW + 12)
-        return Size(max(width, 24) + 2 * CLEARANCE, 2 * rows * ROW + 6)
+        return Size(max(width, 24) + 2 * CLEARANCE, 2 * rows * ROW + 8)
 
     def _symbol(self, node: Value) -> Words:
         if node.op is None:
@@ -87,6 +88,8 @@ class Gates(Painter):
 
     def _operation(self, node: Value) -> str:
         """A sign or a name, where that says it all. In u − v, a − alone would not."""
+        if node.operation is ops.dot and len(node.operands) > 3:
+            return "dot"
         if len(node.parents) == len(node.operands):
             if node.operation in SIGNS:
                 return SIGNS[node.operation]

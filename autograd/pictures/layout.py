@@ -56,6 +56,7 @@ def arrange(slots: Sequence[Slot], routes: Iterable[Sequence[Slot]]) -> None:
         b.before.append(a)
     columns = _untangled(_as_written(slots))
     _place_across(columns)
+    _straighten_lanes(columns)
     _place_along(columns)
 
 
@@ -142,7 +143,7 @@ def _settle(column: list[Slot], neighbours: list[list[Slot]]) -> None:
 
     Slots that want the same place are pooled into a run, which stands at the mean of their wishes.
     """
-    steps = [(a.breadth + b.breadth) / 2 + SPACING for a, b in pairwise(column)]
+    steps = [_apart(a, b) for a, b in pairwise(column)]
     offsets = list(accumulate(steps, initial=0.0))
     runs: list[tuple[float, float, int]] = []  # its place, its weight, its number of slots
     for slot, near, offset in zip(column, neighbours, offsets, strict=True):
@@ -162,11 +163,37 @@ def _wish(slot: Slot, near: list[Slot]) -> tuple[float, float]:
     """Where a slot would stand, and how much that matters: most, where a wire can run straight."""
     if not near:
         return fmean([x.across for x in slot.before + slot.after] or [0]), 1e-6
-    is_straight = (
-        len(near) == 1 and len(near[0].after if near is slot.before else near[0].before) == 1
-    )
+    back = near[0].after if near is slot.before else near[0].before
+    is_straight = len(near) == len(back) == 1
     places = [x.across for x in near]
     return (min(places) + max(places)) / 2, 1000 if is_straight else 1
+
+
+def _apart(a: Slot, b: Slot) -> float:
+    """The least distance between the middles of two neighbours."""
+    return (a.breadth + b.breadth) / 2 + SPACING
+
+
+def _straighten_lanes(columns: Columns) -> None:
+    """A long wire gives way to each thing that it passes. Let it keep one level while it can."""
+    above = {b: a for column in columns for a, b in pairwise(column)}
+    below = {a: b for b, a in above.items()}
+    done: set[Slot] = set()
+    for first in (slot for column in columns for slot in column if not slot.length):
+        run: list[Slot] = []
+        low, high = -math.inf, math.inf  # the levels that are free all along the run
+        slot = None if first in done else first
+        while slot:
+            top = above[slot].across + _apart(above[slot], slot) if slot in above else low
+            bottom = below[slot].across - _apart(slot, below[slot]) if slot in below else high
+            if run and max(low, top) > min(high, bottom) + 0.01:
+                break
+            run.append(slot)
+            low, high = max(low, top), min(high, bottom)
+            slot = next((x for x in slot.after if not x.length), None)
+        for slot in run:
+            slot.across = min(max(first.before[0].across, low), high)
+        done.update(run)
 
 
 def _place_along(columns: Columns) -> None:
@@ -176,7 +203,7 @@ def _place_along(columns: Columns) -> None:
         climb = max(
             (abs(x.across - slot.across) for slot in column for x in slot.before), default=0
         )
-        start = end + 3.4 * math.sqrt(climb)
+        start = end + max(3.4 * math.sqrt(climb), climb / 4)
         end = start + max(slot.length for slot in column)
         for slot in column:
             slot.start, slot.end = start, end

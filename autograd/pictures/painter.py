@@ -6,6 +6,8 @@ An edge `e0` may have `e0-local`, and in its own step it has `e0-back` and `e0-s
 
 from __future__ import annotations
 
+from collections import Counter
+
 from autograd.pictures.canvas import Canvas, Size, size_of
 from autograd.pictures.circuit import Circuit
 from autograd.pictures.excerpt import Edge
@@ -30,6 +32,7 @@ class Painter:
     def __init__(self, circuit: Circuit) -> None:
         self.circuit, self.canvas = circuit, Canvas()
         self.ranks = {node: -column for node, column in circuit.excerpt.columns().items()}
+        self.arriving = Counter(edge.consumer for edge in circuit.excerpt.edges)
         self.bodies = {id: self.body(node) for node, id in circuit.ids.items()}
         wires = {id: self._wire(edge) for id, edge in circuit.edges.items()}
         loose_ends = self._add_loose_ends(wires)
@@ -96,8 +99,8 @@ class Painter:
             self.canvas.line(
                 f"{id}-back", (target, source), self.wiring.path(id)[::-1], True, **look
             )
-        if lines := self.local(edge):
-            self.canvas.write(self.wiring.at(id), *lines, id=f"{id}-local", fill=Colour.PAPER)
+        if lines := self.local(edge):  # on a tag, or the wire would pass for a minus sign
+            self.canvas.write(self.wiring.at(id), *lines, id=f"{id}-local", fill=Colour.FAINT)
         if lines := self.share(edge):
             at, tint = self.wiring.at(id), Colour.GRAD_TINT
             self.canvas.write(at, *lines, id=f"{id}-share", fill=tint, kind="passing")

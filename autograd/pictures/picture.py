@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from autograd.pictures.arguments import checked_flag
+from autograd.pictures.deck import deck
 from autograd.pictures.frames import Recording
 from autograd.pictures.player import Player, open_in_browser
 from autograd.pictures.rendering import render, render_svgs
@@ -58,8 +59,8 @@ class Picture:
     def save(self, path: str | os.PathLike[str], *, frames: bool = False) -> None:
         """Write the picture as .svg, .png, .pdf or .dot, or its player as .html.
 
-        With `frames=True`, "graph.svg" stands for graph-1.svg, graph-2.svg and so on, one for each
-        frame. If saving fails, a file that was already there is left whole.
+        With `frames=True`, a .pdf is a deck of slides, and "graph.svg" stands for graph-1.svg,
+        graph-2.svg and so on. If saving fails, a file that was already there is left whole.
 
         >>> import tempfile
         >>> from autograd import Value, draw
@@ -67,16 +68,15 @@ class Picture:
         ...     draw(Value(2) * 3).save(f"{folder}/graph.svg")
         """
         ending = _ending_of(path)
-        if ending == ".html":  # which has every frame anyway
-            write_atomically(path, self.player.html.encode())
-        elif checked_flag(frames, "frames"):
-            files = _contents([frame.dot for frame in self.frames], ending)
+        if not checked_flag(frames, "frames") or ending == ".html":  # a player has them anyway
+            write_atomically(path, self._content(ending))
+        elif ending == ".pdf":
+            recording = self.player.recording
+            write_atomically(path, deck(recording.frames, recording.svgs()))
+        else:
+            files = self._contents_of_frames(ending)
             for numbered, content in zip(_numbered(Path(path), len(files)), files, strict=True):
                 write_atomically(numbered, content)
-        elif ending == ".svg":
-            write_atomically(path, self.svg.encode())
-        else:
-            write_atomically(path, _contents([self.dot], ending)[0])
 
     def show(self) -> None:
         """Show the picture in the notebook, or else the browser. See also `.player.show()`.
@@ -91,6 +91,16 @@ class Picture:
             '<!DOCTYPE html><meta charset="utf-8"><title>stepgrad</title>'
             f"<style>svg {{ max-width: 100%; height: auto }}</style>{self.svg}"
         )
+
+    def _content(self, ending: str) -> bytes:
+        if ending == ".html":
+            return self.player.html.encode()
+        return self.svg.encode() if ending == ".svg" else _contents([self.dot], ending)[0]
+
+    def _contents_of_frames(self, ending: str) -> list[bytes]:
+        if ending == ".svg":
+            return [svg.encode() for svg in self.player.recording.svgs()]
+        return _contents([frame.dot for frame in self.frames], ending)
 
     def _size(self) -> tuple[float, float]:
         """Its width and height in points, of which an inch has 72."""
@@ -145,8 +155,6 @@ def _numbered(path: Path, count: int) -> list[Path]:
 
 def _contents(dots: Sequence[str], ending: str) -> list[bytes]:
     match ending:
-        case ".svg":
-            return [svg.encode() for svg in render_svgs(dots)]
         case ".dot":
             return [dot.encode() for dot in dots]
         case ".png":  # Graphviz shrinks a picture that is larger than its `size`, in inches

@@ -73,12 +73,14 @@ class Director:
         items = [item for equation in equations for item in (",  ", equation)][1:]
         working = Paragraph(*items or ["The inputs lie outside the part that is drawn."])
         reveal = [id for leaf in leaves for id in self._computed(leaf)]
-        return Frame("Forward pass: the inputs", [working], reveal, sources=_sources(leaves))
+        return Frame("Forward pass: the inputs", [working], reveal, sources=self._sources(leaves))
 
     def _forward(self, node: Value) -> Frame:
         working = self.circuit.narrator.forward_working(node)
         focus = [self.circuit.ids[node], *self.into[node]]
-        return Frame("Forward pass", working, self._computed(node), focus, sources=_sources([node]))
+        return Frame(
+            "Forward pass", working, self._computed(node), focus, sources=self._sources([node])
+        )
 
     def _step(self, node: Value) -> Frame:
         id, step = self.circuit.ids[node], self.sweep.step_of(node)
@@ -97,7 +99,7 @@ class Director:
             focus=[id, *arrows, *self._drawn(shared, "-share")],
             backward=True,
             conceal=[*conceal, *self._drawn(shared, "-local")],
-            sources=_sources(subjects),
+            sources=self._sources(subjects),
         )
 
     def _is_followed(self, id: str) -> bool:
@@ -122,6 +124,7 @@ class Director:
         title = f"Where the gradient of {circuit.name(node)} came from"
         return Frame(title, working, focus=focus, backward=True, sources=step.sources)
 
-
-def _sources(nodes: Iterable[Value]) -> tuple[Source, ...]:
-    return tuple(dict.fromkeys(filter(None, map(source_of, nodes))))
+    def _sources(self, nodes: Iterable[Value]) -> tuple[Source, ...]:
+        if "values" in self.circuit.hide:  # code such as x = Value(2) would give them away
+            return ()
+        return tuple(dict.fromkeys(filter(None, map(source_of, nodes))))

@@ -123,10 +123,14 @@ class Wiring:
         for target, ids in arriving.items():
             body, gaps = self.bodies[target], max(1, len(ids) - 1)
             breadth = self._turned(body.size)[1]
-            room = 0.55 * breadth if body.is_oval else max(0, breadth - 24)
+            room = 0.55 * breadth if body.is_oval else max(0, breadth - 20)
             spread = self._routes[ids[-1]][-2].across - self._routes[ids[0]][-2].across
             step = min(room / gaps, max(spread / gaps, PORT_SPACING))
-            ports |= {id: step * (k - (len(ids) - 1) / 2) for k, id in enumerate(ids)}
+            for k, id in enumerate(ids):
+                ports[id] = step * (k - (len(ids) - 1) / 2)
+                level = self._routes[id][-2].across - self._slots[target].across
+                if abs(level - ports[id]) < step / 4 and abs(level) < 0.4 * breadth:
+                    ports[id] = level  # rather than a kink
         return ports
 
     def _curve(self, start: Point, corners: list[tuple[float, float]], end: Point) -> list[Point]:

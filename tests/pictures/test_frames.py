@@ -1,5 +1,6 @@
 """The stills of a picture's frames: one layout, and nothing shown before its time."""
 
+import re
 import struct
 import subprocess
 from xml.etree import ElementTree
@@ -51,7 +52,9 @@ PICTURES = {
 
 @pytest.mark.parametrize("kind", PICTURES)
 def test_nothing_moves_from_frame_to_frame(kind):
-    svgs = PICTURES[kind]().player.recording.svgs()
+    picture = PICTURES[kind]()
+    svgs = render_svgs([frame.dot for frame in picture.frames])
+    assert picture.player.recording.svgs() == svgs
     assert len(set(svgs)) == len(svgs) > 8
     assert moved(svgs) == set()
 
@@ -132,3 +135,10 @@ def test_a_nan_that_begins_in_the_backward_pass_stands_out_from_its_step():
     frames = draw(Value(0, label="x").sqrt() * 0).frames
     assert ["NaN" in frame.dot for frame in frames] == [False] * 5 + [True]
     assert "The first NaN is at ∂E/∂x." in all_words(frames[-1])
+
+
+def test_frames_as_a_pdf_are_one_deck_with_a_page_for_each(tmp_path):
+    pytest.importorskip("typst")
+    draw(two_paths()[2]).save(tmp_path / "deck.pdf", frames=True)
+    [deck] = tmp_path.iterdir()
+    assert re.search(rb"/Count 9\b", deck.read_bytes())
