@@ -39,21 +39,21 @@ if TYPE_CHECKING:
     from autograd.derivatives import check_grad, grad, hessian, jacobian, value_and_grad
     from autograd.engine.replay import as_node
     from autograd.pictures import Picture, draw
-    from autograd.stepping import Backprop, ForwardMode, Step, record
+    from autograd.stepping import Backprop, ForwardMode, Report, Step, record
 
 __all__ = [
-    "Backprop", "ForwardMode", "NotCompiledWarning", "Picture", "Step", "Value", "acos", "as_node",
-    "asin", "atan", "atan2", "check_grad", "cos", "cosh", "debug", "dot", "draw", "erf", "exp",
-    "expm1", "gelu", "grad", "hessian", "hypot", "jacobian", "jit", "leaky_relu", "log", "log1p",
-    "log2", "log10", "logsumexp", "maximum", "mean", "minimum", "primitive", "record", "relu",
-    "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum", "tan", "tanh",
+    "Backprop", "ForwardMode", "NotCompiledWarning", "Picture", "Report", "Step", "Value", "acos",
+    "as_node", "asin", "atan", "atan2", "check_grad", "cos", "cosh", "debug", "dot", "draw", "erf",
+    "exp", "expm1", "gelu", "grad", "hessian", "hypot", "jacobian", "jit", "leaky_relu", "log",
+    "log1p", "log2", "log10", "logsumexp", "maximum", "mean", "minimum", "primitive", "record",
+    "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum", "tan", "tanh",
     "value_and_grad", "where",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.
 _LAZY = {
     "Backprop": "stepping", "ForwardMode": "stepping", "Step": "stepping", "record": "stepping",
-    "debug": "cli", "as_node": "engine.replay",
+    "Report": "stepping", "debug": "cli", "as_node": "engine.replay",
     "Picture": "pictures", "draw": "pictures",
     "grad": "derivatives", "value_and_grad": "derivatives", "jacobian": "derivatives",
     "hessian": "derivatives", "check_grad": "derivatives",

@@ -15,6 +15,7 @@ Read these in order:
 3. `steps.py`      a step and its terms, and how they are written out
 4. `formulas.py`   the table's rules, run on symbols to give formulas
 5. `paths.py`      a gradient as a sum over whole paths, and `nudging.py` as a difference
+6. `marking/`      a student's own gradients, and the slips that explain them
 
 `names.py` names the nodes, after the caller's `variables.py` and those that `recorder.py` saw, and
 `sources.py` holds their lines. The others write numbers, notice changed data and fit a terminal.
@@ -24,6 +25,7 @@ from autograd.stepping.backprop import Backprop
 from autograd.stepping.formulas import op_symbol, slope_formulas
 from autograd.stepping.forward_mode import ForwardMode
 from autograd.stepping.listing import forward_lines
+from autograd.stepping.marking.report import Report
 from autograd.stepping.names import name_nodes
 from autograd.stepping.passes import Pass
 from autograd.stepping.recorder import record
@@ -41,7 +43,7 @@ from autograd.typesetting.notation import (
 )
 
 __all__ = [
-    "Backprop", "ForwardMode", "Pass", "Step", "Term", "Terminal", "checked_precision", "columns",
-    "format_number", "forward_lines", "is_stale", "name_nodes", "op_symbol",
+    "Backprop", "ForwardMode", "Pass", "Report", "Step", "Term", "Terminal", "checked_precision",
+    "columns", "format_number", "forward_lines", "is_stale", "name_nodes", "op_symbol",
     "pretty_name", "printable", "record", "slope_formulas", "subscript", "superscript",
 ]  # fmt: skip

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 from autograd.backward import sweep
 from autograd.engine.consumers import Consumers, consumers_in
 from autograd.stepping import nudging, paths
+from autograd.stepping.marking.answers import check
+from autograd.stepping.marking.gradients import Marker
+from autograd.stepping.marking.report import Report
 from autograd.stepping.passes import Pass
 from autograd.stepping.steps import Term
 from autograd.value import Value
@@ -52,6 +57,22 @@ class Backprop(Pass):
         """
         node = self.node(node)
         return nudging.nudge(node, h, self._derivatives.get(node, 0.0), self.narrator)
+
+    def check(self, answers: Mapping[Any, Any] | None = None) -> Report:
+        """Mark gradients worked by hand: `{node or name: number}`, or each `.grad` that is not 0.
+
+        >>> x, w = Value(2), Value(3)
+        >>> backprop = Backprop(x * w)
+        >>> backprop.check({x: 3, "w": 2})
+        All 2 gradients are right.
+        >>> x.grad = 2
+        >>> backprop.check().mistakes[0].causes
+        ('the operands of E are swapped',)
+        """
+        return check(self, self._marker(), answers)
+
+    def _marker(self) -> Marker:
+        return Marker(self.order, self._consumers, self._derivatives)
 
     @cached_property
     def _consumers(self) -> Consumers:

@@ -1,0 +1,14 @@
+"""Marking a student's gradients: where the first one goes wrong, and by which slip.
+
+A step has candidates: the step done right, and the step done with each slip that we know. All are
+worked from the student's own earlier numbers, so a slip counts once, however far it spreads. The
+candidates that give the student's number are the verdict.
+
+1. `estimates.py`  a number with its possible error, and whether two such numbers agree
+2. `habits.py`     how people round, and which way of rounding explains an answer best
+3. `slips.py`      the candidates for one node's gradient
+4. `gradients.py`  a whole graph marked, on the local derivatives of `slopes.py`
+5. `answers.py`    what `Backprop.check` takes, and what its `report.py` says
+
+`nn/tutor/` marks the four formulas with the same estimates, habits and report.
+"""

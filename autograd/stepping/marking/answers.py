@@ -1,0 +1,132 @@
+"""`Backprop.check`: from the answers as they were given, to a report in words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from autograd.stepping.marking.gradients import Marker, Verdict
+from autograd.stepping.marking.report import Mistake, Part, Report, either, told_apart
+from autograd.stepping.narrator import Narrator
+from autograd.stepping.passes import Pass
+from autograd.support.wording import counted, describe, shortened
+from autograd.typesetting import Math, Paragraph
+from autograd.value import Value
+
+MOST_LISTED = 8
+BLANKS: tuple[type, ...] = type(None), type(...)  # as a worksheet leaves them
+NOTHING = "There is nothing to mark. Set each node's .grad, or pass answers such as {x: 7}."
+
+
+def check(walk: Pass, marker: Marker, given: Mapping[Any, Any] | None) -> Report:
+    answers, unreadable = _in_grads(walk) if given is None else (_in_dict(walk, given), {})
+    wrong, narrator = marker.mark(answers), walk.narrator
+
+    def find_causes(node: Value) -> Sequence[str]:
+        return unreadable.get(node) or causes_of(node, wrong[node], narrator)
+
+    nodes = [node for node in walk.order if node in wrong or node in unreadable]
+    mistakes = [Mistake(node=node, _find_causes=partial(find_causes, node)) for node in nodes]
+
+    def write() -> list[Part]:
+        notes = map(Paragraph, walk.notes())
+        if mistakes:
+            return [*_failed(walk, answers, wrong, dict(zip(nodes, mistakes, strict=True))), *notes]
+        return [_passed(walk, answers) if answers else Paragraph(NOTHING), *notes]
+
+    return Report(mistakes, write, empty=not answers)
+
+
+def causes_of(node: Value, verdict: Verdict, narrator: Narrator) -> tuple[str, ...]:
+    causes = []
+    for made_at, (cause, y, _) in verdict.fitting[:MOST_LISTED]:
+        if y is not None:
+            local = narrator.partial(y, made_at)
+            cause = cause.format(y=narrator.shown[y], upstream=narrator.gradient(y), local=local)
+        causes.append(cause if made_at is node else f"in {narrator.gradient(made_at)}, {cause}")
+    return tuple(dict.fromkeys(causes))
+
+
+def _number(answer: Any) -> float | None:
+    """Anything that holds one real number, such as a Value, a Fraction or a 1 × 1 array."""
+    if type(answer) is float:
+        return answer
+    try:
+        answer = answer.data if isinstance(answer, Value) else answer
+        answer = answer.item() if hasattr(answer, "item") else answer
+        return None if isinstance(answer, str | bytes) else float(answer)
+    except OverflowError:
+        return math.inf if answer > 0 else -math.inf
+    except Exception:  # `.grad` can hold any object at all
+        return None
+
+
+def _in_grads(walk: Pass) -> tuple[dict[Value, float], dict[Value, tuple[str, ...]]]:
+    """The gradients that are filled in, and what is wrong with those that are no numbers."""
+    answers = {}
+    unreadable: dict[Value, tuple[str, ...]] = {}
+    for node in walk.order:
+        if number := _number(node.grad):
+            answers[node] = number
+        elif number is None and not isinstance(node.grad, BLANKS):
+            unreadable[node] = (f"its .grad is {describe(node.grad)}, and not one number",)
+    return answers, unreadable
+
+
+def _in_dict(walk: Pass, given: Mapping[Any, Any]) -> dict[Value, float]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f'Give the answers as a dict, such as {{"x": 7}}, not {describe(given)}.')
+    answers: dict[Value, float] = {}
+    for key, answer in given.items():
+        node, number = walk.node(key), _number(answer)
+        if number is None:
+            name = walk.name_of(node)
+            raise TypeError(f"The answer for {name} must be one number, not {describe(answer)}.")
+        if node in answers:
+            raise ValueError(f"There are two answers for {walk.name_of(node)}. Give it one.")
+        answers[node] = number
+    return answers
+
+
+def _passed(walk: Pass, answers: Mapping[Value, float]) -> Paragraph:
+    words: list[Math] = [f"All {len(answers):,} gradients are right."]
+    if len(answers) == 1:
+        words = [walk.narrator.gradient(*answers), " is right."]
+    if left := [node for node in walk.order[1:] if node not in answers]:
+        names = shortened([walk.narrator.shown[node] for node in left[:7]], 6, keep=(5, 0))
+        words.append(f" Not filled in: {', '.join(names)}{'' if len(left) > 6 else '.'}")
+    return Paragraph(*words)
+
+
+def _failed(
+    walk: Pass,
+    answers: Mapping[Value, float],
+    wrong: Mapping[Value, Verdict],
+    mistakes: Mapping[Value, Mistake],
+) -> Iterator[Part]:
+    narrator = walk.narrator
+
+    def sentence(node: Value) -> Paragraph:
+        causes = f": {either(mistakes[node].causes)}."
+        if node not in wrong:
+            return Paragraph(narrator.gradient(node), causes)
+        given, expected = told_apart(answers[node], wrong[node].expected, narrator.precision)
+        return Paragraph(narrator.gradient(node), " is ", expected, ", not ", given, causes)
+
+    first, *later = mistakes
+    if earlier := [node for node in walk.order[: walk.turn_of(first)] if node in answers]:
+        if len(earlier) == 1:
+            yield Paragraph(narrator.gradient(*earlier), " is right.")
+        else:
+            last = narrator.gradient(earlier[-1])
+            yield Paragraph(f"The first {len(earlier):,} gradients are right, down to ", last, ".")
+    yield sentence(first)
+    made_at = wrong[first].fitting[0][0] if first in wrong and wrong[first].fitting else first
+    yield walk.step_of(made_at) or Paragraph("The pass always starts from 1.")
+    if later:
+        yield Paragraph("Going on from your own numbers:")
+        yield from map(sentence, later[:MOST_LISTED])
+    if len(later) > MOST_LISTED:
+        yield Paragraph(f"… and {counted(len(later) - MOST_LISTED, 'more mistake')}.")

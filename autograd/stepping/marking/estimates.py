@@ -1,0 +1,54 @@
+"""`Estimate`: a number, or an array of them, with how far rounding may have moved it.
+
+>>> area = Estimate(2.0, 0.25) * Estimate(4.0)
+>>> area, area.agrees_with(Estimate(8.5)), area.agrees_with(Estimate(9.5))
+(Estimate(value=8.0, error=1.0), True, False)
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(slots=True)
+class Estimate:
+    value: Any
+    error: Any = 0.0
+
+    @classmethod
+    def between(cls, low: Any, high: Any) -> Estimate:
+        return cls((low + high) / 2, abs(high - low) / 2)
+
+    def __neg__(self) -> Estimate:
+        return Estimate(-self.value, self.error)
+
+    def __add__(self, other: Estimate) -> Estimate:
+        return Estimate(self.value + other.value, self.error + other.error)
+
+    def __sub__(self, other: Estimate) -> Estimate:
+        return self + -other
+
+    def __mul__(self, other: Estimate) -> Estimate:
+        error = self.error * (abs(other.value) + other.error) + abs(self.value) * other.error
+        return Estimate(self.value * other.value, error)
+
+    def covers(self, number: Any) -> Any:
+        return self.agrees_with(Estimate(number))
+
+    def agrees_with(self, other: Estimate) -> Any:
+        """Whether both can be the same number. For arrays, that is an array of answers."""
+        a, b, error = self.value, other.value, self.error + other.error
+        both_nan = (a != a) & (b != b)
+        return (a == b) | both_nan | ((abs(a - b) <= error) & (error < math.inf))
+
+
+def total(terms: Sequence[Estimate]) -> Estimate:
+    """Their sum. Many errors partly cancel, and to allow for the worst would let anything pass."""
+    if len(terms) == 1:
+        return terms[0]
+    errors = [term.error for term in terms]
+    likely = 2 * math.hypot(*errors)
+    return Estimate(sum([term.value for term in terms], 0.0), min(sum(errors, 0.0), likely))

@@ -1,0 +1,226 @@
+"""What counts as rounded: the one rule that every marker, and the quiz, goes by.
+
+A `Habit` is a way of working, such as "in float32" or "to four decimals throughout". It says how
+far off each number may be, both those that a student wrote down and those that we never see.
+`habits_for` lists the habits that the answers' own digits allow, and `best_verdict` tries them.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, TypeVar
+
+from autograd.stepping.marking.estimates import Estimate
+
+BY_HAND = 5  # significant digits. A longer number comes from a calculator or from code.
+IN_FULL = 13  # and one this long was never rounded
+ANY = 300  # as a number of decimals or digits: no limit
+
+
+class Precision(NamedTuple):
+    """So many decimals or so many significant digits, whichever keeps less."""
+
+    decimals: int = ANY
+    digits: int = ANY
+
+    def unit(self, x: float) -> float:
+        """What a 1 in the last place is worth."""
+        return max(10.0**-self.decimals, _unit(x, self.digits))
+
+    def rounded(self, x: float, cut: bool = False) -> float:
+        """With a half rounded up, as at school, or with the other digits simply cut off."""
+        unit = self.unit(x)
+        if not abs(x) < unit * 1e15:
+            return x
+        return math.copysign(int(abs(x) / unit + (1e-6 if cut else 0.500001)) * unit, x)
+
+
+LEAST = Precision(decimals=2, digits=3)  # what anyone keeps in the middle of a calculation
+EARLY = [Precision(decimals=n) for n in (4, 3, 2)] + [Precision(digits=n) for n in (4, 3, 2)]
+
+
+@dataclass(frozen=True)
+class Habit:
+    noise: float = 1e-6  # the relative error of each number, here ample for float32
+    decimals: int | None = None  # the most that an answer shows, or None if none is rounded
+    working: Precision | None = None  # any number on the way may be rounded to this
+    cuts: bool = False  # it drops digits, and never rounds up
+    early: Precision | None = None  # the forward pass was rounded to just this
+    early_slopes: bool = False  # and so were the local derivatives
+    sparing: bool = False  # the answers have as few digits as can still be called right
+
+    def kept(self, x: Estimate) -> Estimate:
+        """A result that the student noted down, and we never see."""
+        if self.working is None or not math.isfinite(x.value + x.error):
+            return Estimate(x.value, x.error + self.noise * abs(x.value))
+        if x.error < 1e-9 and _is_round(x.value):
+            return Estimate(x.value, x.error + EXACT.noise * abs(x.value))
+        ends = [self.working.rounded(x.value + k * x.error, self.cuts) for k in (-1, 1)]
+        error = max(x.error, *(abs(end - x.value) for end in ends))
+        return Estimate(x.value, error + EXACT.noise * abs(x.value))
+
+    def value(self, x: Estimate) -> Estimate:
+        """The same, for a number of the forward pass."""
+        rounded = self.early.rounded(x.value) if self.early else 0.0
+        if not rounded or _is_round(x.value):  # and nobody rounds a number away altogether
+            return self.kept(x)
+        return Estimate(rounded, EXACT.noise * abs(x.value))
+
+    def slope(self, x: Estimate) -> Estimate:
+        """The same, for a local derivative."""
+        return self.value(x) if self.early_slopes else self.kept(x)
+
+    def written(self, x: float) -> Estimate:
+        """The numbers that an answer can stand for."""
+        if self.decimals is None or not math.isfinite(x):
+            return Estimate(x, self.noise * abs(x))
+        unit = self._last_place(x, self.decimals)
+        if self.cuts and x:  # 0.42 is then anything from 0.42 to 0.4299
+            return Estimate(x + math.copysign(unit / 2, x) * 0.999, unit / 2)
+        return Estimate(x, (unit if self.cuts else unit / 2) + self.noise * abs(x))
+
+    def _last_place(self, x: float, decimals: int) -> float:
+        if x == 0:
+            return 10.0**-decimals if decimals >= LEAST.decimals else 0.0
+        digits = digits_of(x)
+        unit = _unit(x, digits)
+        if self.sparing and digits == 1 and not self.cuts:
+            return unit if abs(x) < 1 else unit / 10
+        if digits == 1:  # a float drops the zeros of 0.50 and 7.00, so we put them back
+            return min(unit, LEAST._replace(decimals=max(decimals, LEAST.decimals)).unit(x))
+        may_be_short = not self.cuts or (self.sparing and unit < 1)
+        return unit if may_be_short else min(unit, LEAST.unit(x))
+
+    def carried(self, x: float, meant: Estimate | None) -> Estimate:
+        """An answer as later steps use it: as written, or as the calculator still held it."""
+        written = self.written(x)
+        low, high = written.value - written.error, written.value + written.error
+        if meant is not None:
+            low = max(low, meant.value - meant.error)
+            high = min(high, meant.value + meant.error)
+        return Estimate.between(min(low, x), max(high, x)) if math.isfinite(x) else Estimate(x)
+
+
+EXACT = Habit(noise=1e-12)
+
+
+def habits_for(shown: Sequence[float], *, small: bool = True) -> list[list[Habit]]:
+    """The habits that can lie behind these inexact answers, in groups from strict to generous.
+
+    Only a `small` problem can have had its forward pass done by hand.
+    """
+    numbers = [x for x in shown if x and math.isfinite(x)]
+    if not numbers:
+        return [[Habit(decimals=4)]]  # a bare 0 can stand only for something tiny
+    digits = [digits_of(x) for x in numbers]
+    decimals = [n - 1 - _exponent(x) for x, n in zip(numbers, digits, strict=True)]
+    most_digits, most_decimals = max(digits), min(max(decimals), ANY)
+    working = Precision(max(most_decimals, LEAST.decimals), min(max(most_digits, LEAST.digits), 4))
+    if digits.count(most_digits) < decimals.count(most_decimals) and most_digits <= BY_HAND:
+        working = working._replace(digits=ANY)  # 0.0559 and 0.0038 show a habit of four decimals
+
+    machine = Habit(decimals=most_decimals)
+    is_code = most_digits >= IN_FULL or (most_digits > BY_HAND and all(map(_is_single, numbers)))
+    hand = machine if is_code else replace(machine, working=working)
+    if not small:
+        return [[hand]]
+    groups = [[machine]] if most_digits > BY_HAND else []
+    if most_digits >= IN_FULL and not all(map(_is_single, numbers)):
+        groups.insert(0, [EXACT])
+    # People round the activations to 0.87, say, and then keep every digit of what follows.
+    early = [replace(hand, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
+    groups.append([hand, replace(hand, cuts=True), *early])
+    if min(digits) <= 2 and most_digits <= BY_HAND:
+        groups.append([replace(hand, sparing=True, cuts=cuts) for cuts in (False, True)])
+    return groups
+
+
+def fit_for(
+    groups: list[list[Habit]], answers: Sequence[float], right: Sequence[float]
+) -> list[list[Habit]]:
+    """The groups, given that nobody needs to round a short number.
+
+    So 120 is no way to write 124, and 12 for 12.5 is a slip if some slip gives exactly 12.
+    """
+    if not all(map(_is_round, right)):
+        return groups
+    if all(abs(x) < 1e4 and _is_close(x, round(x)) for x in (*answers, *right)):
+        return [[Habit()]]
+    return [[Habit()], *groups]
+
+
+class Ranked(Protocol):
+    @property
+    def unexplained(self) -> int:
+        """How many answers no candidate gives."""
+
+    @property
+    def slips(self) -> int:
+        """How many slips it takes to give the others."""
+
+
+Outcome = TypeVar("Outcome", bound=Ranked)
+
+
+def best_verdict(groups: list[list[Habit]], judge: Callable[[Habit], Outcome]) -> Outcome:
+    """The verdict of the strictest group that explains most, and in it that with fewest slips."""
+    if len(groups) == len(groups[0]) == 1:
+        return judge(groups[0][0])  # with nothing to compare, nobody need look for its slips yet
+    best = []
+    for group in groups:
+        verdicts = []
+        for habit in group:
+            verdicts.append(verdict := judge(habit))
+            if not (verdict.unexplained or verdict.slips):
+                return verdict
+        best.append(min(verdicts, key=lambda each: (each.unexplained, each.slips)))
+        if not best[-1].unexplained:
+            break
+    return min(best, key=lambda each: each.unexplained)
+
+
+def digits_of(x: float) -> int:
+    """The significant digits that a number was written with, whatever a float has added.
+
+    >>> [digits_of(x) for x in (0.0559, 1200.0, 0.1 + 0.2, 1 / 3)]
+    [3, 2, 1, 14]
+    """
+    digits = f"{abs(x):.13e}"
+    if _is_single(x) and _as_single(float(f"{x:.{BY_HAND}g}")) == x:
+        digits = f"{abs(x):.{BY_HAND - 1}e}"
+    return len(digits.partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def is_by_hand(x: float) -> bool:
+    return not math.isfinite(x) or digits_of(x) <= BY_HAND
+
+
+def is_exact(answer: float, right: float) -> bool:
+    return math.isclose(answer, right, rel_tol=1e-13)
+
+
+def _exponent(x: float) -> int:
+    return math.floor(math.log10(abs(x)) + 1e-7)  # in float32, 0.01 is 0.0099999998
+
+
+def _unit(x: float, digits: int) -> float:
+    return 10.0 ** (_exponent(x) + 1 - digits) if x and math.isfinite(x) else 0.0
+
+
+def _is_close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-9)
+
+
+def _is_round(x: float) -> bool:
+    return abs(x) < 1e6 and _is_close(x, round(x, 2 if abs(x) < 100 else 0))
+
+
+def _as_single(x: float) -> float:
+    return float(struct.unpack("f", struct.pack("f", x))[0]) if abs(x) < 1e38 else math.nan
+
+
+def _is_single(x: float) -> bool:
+    return _as_single(x) == x
