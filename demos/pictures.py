@@ -27,6 +27,15 @@ def neuron():
     return draw(f)
 
 
+def gates(**options):
+    """The same neuron, with its sigmoid taken apart."""
+    w0, w1, w2 = Value(2), Value(-3), Value(-3)
+    x0, x1 = Value(-1), Value(-2)
+    f = 1 / (1 + exp(-(w0 * x0 + w1 * x1 + w2)))
+    f.backward()
+    return draw(f, style="gates", **options)
+
+
 def two_paths():
     x, w = Value(2, label="x"), Value(3, label="w")
     return x, named(named(x * w, "u") + named(x**2, "v"), "y")
@@ -42,6 +51,15 @@ def piled_up():
     _, y = two_paths()
     y.backward()
     y.backward()
+    return draw(y)
+
+
+def slip():
+    """Gradients filled in by hand. That of u is wrong, and those of a and b follow from it."""
+    a, b, c = Value(2), Value(-3), Value(4)
+    u = a * b
+    y = c - u
+    y.grad, c.grad, u.grad, a.grad, b.grad = 1, 1, 1, -3, 2
     return draw(y)
 
 
@@ -90,9 +108,12 @@ def wide():
 def pictures():
     return {
         "circuit": neuron(),
+        "gates": gates(precision=2),
+        "gates-hidden": gates(hide="grads", legend=False),
         "step": step("x"),
         "step-midway": step("u"),
         "piled-up": piled_up(),
+        "slip": slip(),
         "nan": not_a_number(),
         "cut-down": cut_down(),
         "network-2-1-2": two_one_two().draw(),

@@ -10,7 +10,7 @@ The circuit view, in reading order:
 
 1. `drawing.py`    `draw`, which puts the rest together, from the pass in `finished.py`
 2. `excerpt.py`    the part of a graph that there is room for
-3. `circuit.py`    what is said of each node and edge, with `roles.py` and `piling.py`
+3. `circuit.py`    what is said of each node and edge, with `roles.py` and `marks.py`
 4. `painter.py`    that on a canvas, as `boxes.py` or `gates.py`, over a `caption.py`
 5. `wiring.py`     the place of each part, from `layout.py`
 6. `recording.py`  its steps, as frames
@@ -19,6 +19,7 @@ What every view shares, that of `nn` too:
 
 - `canvas.py`     parts at fixed places, which `frames.py` uncovers step by step
 - `picture.py`    `Picture`: saving and showing
+- `deck.py`       frames as slides, in a PDF
 - `markup.py`     colours, and text that stays text
 - `rendering.py`  Graphviz, in a child process
 - `player.py`     the page, from `player.html`, `player.css` and `player.js`

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from autograd.pictures.canvas import Canvas, Point, size_of
-from autograd.pictures.circuit import LONGEST_NAME, Circuit, is_nan
+from autograd.pictures.circuit import LONGEST_NAME, Circuit
 from autograd.pictures.excerpt import MOST_NODES
 from autograd.pictures.markup import MONO, Colour, cell, measured, table, text
 from autograd.pictures.painter import LOOKS, Painter
@@ -70,7 +70,7 @@ def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> 
 
 def _first_nan(circuit: Circuit, node: Value) -> str:
     narrator = circuit.narrator
-    is_value = "values" not in circuit.hide and is_nan(node.data)
+    is_value = circuit.shows_nan_value(node)
     where = truncated(str(narrator.definition(node) if is_value else narrator.gradient(node)), 200)
     hint = "" if node in circuit.ids else f" To see it, draw with around={narrator.names[node]!r}."
     return f"The first NaN is at {where}.{hint}"

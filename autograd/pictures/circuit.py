@@ -76,6 +76,9 @@ class Circuit:
     def grad(self, node: Value) -> Words:
         return self._figure(self.grads[node], "grads", Colour.GRAD)
 
+    def shows_nan_value(self, node: Value) -> bool:
+        return is_nan(node.data) and "values" not in self.hide
+
     def remarks(self, node: Value) -> list[Words]:
         """To stand on a dark ground."""
         lines = [*self.marks.get(node, ()), *(["out of date"] if node in self.stale else [])]

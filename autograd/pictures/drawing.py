@@ -25,8 +25,8 @@ from autograd.pictures.excerpt import MOST_NODES
 from autograd.pictures.finished import FinishedPass
 from autograd.pictures.frames import Recording
 from autograd.pictures.gates import Gates
+from autograd.pictures.marks import note_on, wrong_grads
 from autograd.pictures.picture import Picture
-from autograd.pictures.piling import differing_leaves
 from autograd.pictures.recording import Director
 from autograd.pictures.roles import Role, assign_roles
 from autograd.stepping import Backprop, Pass, is_stale
@@ -118,7 +118,8 @@ def draw(
     position = None if moment is None else moment.position
     recording = Director(played, painter.canvas, sweep).record(position)
     if current is None:
-        return Picture(_as_it_stands(circuit, notes, ends, legend), recording)
+        assert isinstance(walk, Backprop)
+        return Picture(_as_it_stands(circuit, notes, walk, ends, legend), recording)
     return Picture(_at_a_step(played, recording, sweep, current, bottom), recording)
 
 
@@ -178,19 +179,22 @@ def _to_be_played(circuit: Circuit, sweep: FinishedPass, ends: list[Value]) -> C
     return dataclasses.replace(circuit, terms={(t.consumer, t.place): t for t in terms})
 
 
-def _as_it_stands(circuit: Circuit, notes: dict[str, str], ends: list[Value], legend: bool) -> str:
-    differing = {} if "grads" in circuit.hide else differing_leaves(ends, circuit.grads)
+def _as_it_stands(
+    circuit: Circuit, notes: dict[str, str], walk: Backprop, ends: list[Value], legend: bool
+) -> str:
+    """The picture with each `.grad` in the place of what a sweep gives."""
+    once, nan, notes = circuit.grads, circuit.first_nan, dict(notes)
+    wrong = {} if "grads" in circuit.hide else wrong_grads(walk, ends, once)
     circuit = dataclasses.replace(
         circuit,
-        grads={node: node.grad for node in circuit.ids},
-        marks={node: ["one sweep", f"gives {circuit.number(g)}"] for node, g in differing.items()},
+        grads={node: node.grad for node in once},
+        marks={node: ["one sweep", f"gives {circuit.number(once[node])}"] for node in wrong},
     )
-    if differing:
-        start = "the result" if len(ends) == 1 else "each result"
-        notes = notes | {
-            "note-marks": f"A marked grad differs from what one sweep from {start} gives. "
-            "backward() adds to a leaf's grad, so zero it between sweeps."
-        }
+    if wrong:
+        notes["note-marks"] = note_on(walk, wrong, one_result=len(ends) == 1)
+    if nan is not None and not circuit.shows_nan_value(nan) and not is_nan(nan.grad):
+        circuit.first_nan = None  # backward() has yet to make it
+        del notes["note-nan"]
     painter = STYLES[circuit.style](circuit)
     add_caption(painter, notes, legend)
     return painter.canvas.dot()

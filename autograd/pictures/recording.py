@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from autograd.pictures.canvas import Canvas
-from autograd.pictures.circuit import Circuit, is_nan
+from autograd.pictures.circuit import Circuit
 from autograd.pictures.finished import FinishedPass
 from autograd.pictures.frames import Frame, Recording
 from autograd.stepping import Backprop
@@ -52,8 +52,7 @@ class Director:
 
     def _alarm(self, node: Value, *, in_value: bool) -> list[str]:
         """The marks of the first NaN, if this is the frame that makes it."""
-        is_value = is_nan(node.data) and "values" not in self.circuit.hide
-        if node is self.circuit.first_nan and is_value == in_value:
+        if node is self.circuit.first_nan and self.circuit.shows_nan_value(node) == in_value:
             return [f"{self.circuit.ids[node]}-nan", "note-nan"]
         return []
 

@@ -127,7 +127,12 @@ def test_gradients_set_by_hand_are_shown_as_they_stand():
     x, w, y = two_paths()
     y.grad, x.grad, w.grad = 1, 123, None
     shown = box_words(draw(y))
-    assert [shown[name].split("grad ")[1] for name in "yuxw"] == ["1", "0", "123", "?"]
+    assert [shown[name].split("grad ")[1] for name in "yuxw"] == [
+        "1",
+        "0",
+        "123 one sweep gives 7",
+        "?",
+    ]
     assert (y.grad, x.grad, w.grad) == (1, 123, None)
 
 
@@ -155,9 +160,45 @@ def test_a_wrong_gradient_set_by_hand_is_not_called_a_pile():
     product = a * b
     product.grad, a.grad, b.grad = 1, -3, -2
     picture = draw(product)
-    assert "pile" not in all_words(picture).lower()
+    assert not re.search("pile|zero it|adds to", all_words(picture), re.IGNORECASE)
+    assert "If ∂product/∂b was filled in by hand, the sign is wrong." in all_words(picture)
     assert box_words(picture)["a"] == "a value 2 grad −3"
     assert box_words(picture)["b"] == "b value −3 grad −2 one sweep gives 2"
+
+
+@pytest.mark.parametrize("style", ["boxes", "gates"])
+def test_a_slip_at_an_inner_node_is_marked_once_and_named(style):
+    x = Value(2, label="x")
+    u = x * 5
+    y = u * 3
+    y.grad, u.grad, x.grad = 1, -3, -15  # x follows from the wrong u
+    picture = draw(y, style=style)
+    assert all_words(picture).count("one sweep gives") == 1
+    assert "−3 one sweep gives 3" in all_words(picture)
+    assert "If ∂y/∂u was filled in by hand, the sign is wrong." in all_words(picture)
+    assert "zero it" not in all_words(picture)
+
+
+def test_a_gradient_that_was_rounded_by_hand_is_not_marked():
+    x = Value(1)
+    y = x.sigmoid()
+    y.grad, x.grad = 1, 0.2  # for 0.1966
+    assert "sweep" not in draw(y).dot
+
+
+def test_the_gradients_of_a_later_result_are_not_marked():
+    x = Value(2)
+    u = x * x
+    (3 * u).backward()
+    assert "sweep" not in draw(u).dot
+
+
+def test_a_pile_that_looks_like_a_slip_gets_both_explanations():
+    y = Value(2, label="x") * 0.5
+    y.backward()
+    y.backward()
+    shown = all_words(draw(y))
+    assert "is left out" in shown and "zero it between sweeps" in shown
 
 
 def test_no_count_of_sweeps_is_guessed_from_a_whole_multiple():
@@ -318,6 +359,15 @@ def test_a_nan_in_the_part_left_out_can_be_found():
         y = y + 1
     assert "draw with around='v1'" in all_words(draw(y))
     assert "√" in box_words(draw(y, around="v1"))["v₁"]
+
+
+def test_a_picture_that_is_cut_down_says_how_to_see_the_rest():
+    loss = nn.explain(nn.MLP(4, [5, 3], seed=0), [1, 2, 3, 4], [0, 1, 0]).loss
+    advice = re.search(r"max_nodes=(\d+) to see all, or around='(\w+)'", all_words(draw(loss)))
+    whole = draw(loss, max_nodes=int(advice[1]))
+    assert {"x₁", "w⁽²⁾₁,₁", "b⁽²⁾₅"} < set(boxes(whole))
+    assert "Left out" not in whole.dot
+    assert set(boxes(draw(loss, around=advice[2]))) - set(boxes(draw(loss)))
 
 
 def test_max_nodes_sets_how_much_is_drawn():

@@ -132,7 +132,9 @@ def test_the_first_nan_stands_out_from_the_frame_that_makes_it():
 
 
 def test_a_nan_that_begins_in_the_backward_pass_stands_out_from_its_step():
-    frames = draw(Value(0, label="x").sqrt() * 0).frames
+    picture = draw(Value(0, label="x").sqrt() * 0)
+    assert "NaN" not in picture.dot  # backward() has not run
+    frames = picture.frames
     assert ["NaN" in frame.dot for frame in frames] == [False] * 5 + [True]
     assert "The first NaN is at ∂E/∂x." in all_words(frames[-1])
 
