@@ -104,8 +104,8 @@ def _how_to_see_more(circuit: Circuit, graph: Sequence[Value]) -> str:
     unseen = next(x for x in chain(behind, reversed(graph)) if x not in circuit.ids)
     name = truncated(circuit.narrator.names[unseen], LONGEST_NAME)
     if len(graph) <= MOST_NODES:
-        return f"Draw with max_nodes={len(graph)} to see all, or around={name!r} for another part."
-    return f"Draw with around={name!r} for another part, or with a higher max_nodes for more."
+        return f"Draw with max_nodes={len(graph)} alone to see all, or move to around={name!r}."
+    return f"Draw with a higher max_nodes to see more, or move to around={name!r}."
 
 
 def _key(circuit: Circuit) -> Iterator[str]:
