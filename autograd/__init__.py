@@ -36,18 +36,64 @@ from autograd.value import Value
 if TYPE_CHECKING:
     from autograd.cli import debug
     from autograd.compiler import NotCompiledWarning, jit
-    from autograd.derivatives import check_grad, grad, hessian, jacobian, value_and_grad
+    from autograd.derivatives import check_grad, grad, hessian, jacobian, jvp, value_and_grad, vjp
     from autograd.engine.replay import as_node
     from autograd.pictures import Picture, draw
     from autograd.stepping import Backprop, ForwardMode, Report, Step, record
 
 __all__ = [
-    "Backprop", "ForwardMode", "NotCompiledWarning", "Picture", "Report", "Step", "Value", "acos",
-    "as_node", "asin", "atan", "atan2", "check_grad", "cos", "cosh", "debug", "dot", "draw", "erf",
-    "exp", "expm1", "gelu", "grad", "hessian", "hypot", "jacobian", "jit", "leaky_relu", "log",
-    "log1p", "log2", "log10", "logsumexp", "maximum", "mean", "minimum", "primitive", "record",
-    "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum", "tan", "tanh",
-    "value_and_grad", "where",
+    "Backprop",
+    "ForwardMode",
+    "NotCompiledWarning",
+    "Picture",
+    "Report",
+    "Step",
+    "Value",
+    "acos",
+    "as_node",
+    "asin",
+    "atan",
+    "atan2",
+    "check_grad",
+    "cos",
+    "cosh",
+    "debug",
+    "dot",
+    "draw",
+    "erf",
+    "exp",
+    "expm1",
+    "gelu",
+    "grad",
+    "hessian",
+    "hypot",
+    "jacobian",
+    "jit",
+    "jvp",
+    "leaky_relu",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logsumexp",
+    "maximum",
+    "mean",
+    "minimum",
+    "primitive",
+    "record",
+    "relu",
+    "sigmoid",
+    "sin",
+    "sinh",
+    "softmax",
+    "softplus",
+    "sqrt",
+    "sum",
+    "tan",
+    "tanh",
+    "value_and_grad",
+    "vjp",
+    "where",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.
@@ -56,7 +102,8 @@ _LAZY = {
     "Report": "stepping", "debug": "cli", "as_node": "engine.replay",
     "Picture": "pictures", "draw": "pictures",
     "grad": "derivatives", "value_and_grad": "derivatives", "jacobian": "derivatives",
-    "hessian": "derivatives", "check_grad": "derivatives",
+    "hessian": "derivatives", "check_grad": "derivatives", "jvp": "derivatives",
+    "vjp": "derivatives",
     "jit": "compiler", "NotCompiledWarning": "compiler",
 }  # fmt: skip
 if not TYPE_CHECKING:  # or a type checker would accept any name at all

@@ -1,12 +1,14 @@
 """Derivatives of ordinary Python functions.
 
 - `transforms.py`  `grad`, `jacobian` and `hessian`
+- `products.py`    `jvp` and `vjp`
 - `checking.py`    `check_grad`
 - `trees.py`       nested arguments and results, as flat lists of numbers
 - `wrapping.py`    what `grad(f)` and `jit(f)` keep of `f`
 """
 
 from autograd.derivatives.checking import check_grad
+from autograd.derivatives.products import jvp, vjp
 from autograd.derivatives.transforms import grad, hessian, jacobian, value_and_grad
 
-__all__ = ["check_grad", "grad", "hessian", "jacobian", "value_and_grad"]
+__all__ = ["check_grad", "grad", "hessian", "jacobian", "jvp", "value_and_grad", "vjp"]

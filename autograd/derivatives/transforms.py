@@ -19,14 +19,14 @@ from typing import Any, NoReturn, ParamSpec
 
 from autograd import ops
 from autograd.backward import sweep, topological_order
-from autograd.derivatives.trees import Numbers, Structure, is_flag, shaped
+from autograd.derivatives.trees import Numbers, Structure, flatten, is_flag, shaped
 from autograd.derivatives.wrapping import Function, Wrapper
 from autograd.engine.consumers import turned_edges
 from autograd.engine.nonfinite import warn_unless_finite
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import CUT, is_numpy
 from autograd.engine.scalar import refusals
-from autograd.engine.truth import standing_in_for_numpy
+from autograd.engine.truth import Truth, standing_in_for_numpy
 from autograd.support.collector import without_garbage_collection
 from autograd.support.wording import describe
 from autograd.value import Value, serials
@@ -35,50 +35,65 @@ P = ParamSpec("P")
 Argnums = int | Sequence[int]
 
 
-def grad(f: Callable[P, Any], argnums: Argnums = 0) -> Callable[P, Any]:
+def grad(f: Callable[P, Any], argnums: Argnums = 0, *, has_aux: bool = False) -> Callable[P, Any]:
     """The gradient of `f`, which returns one number, in the structure of its argument.
 
     >>> grad(lambda p: p["a"] * p["b"] ** 2)({"a": 2.0, "b": 3.0})
     {'a': 9.0, 'b': 12.0}
     >>> grad(grad(lambda x: x**4))(2.0)
     48.0
+
+    With `has_aux`, `f` returns a pair, whose second part is only handed on.
+
+    >>> grad(lambda x: (x**2, {"half": x / 2}), has_aux=True)(3.0)
+    (6.0, {'half': 1.5})
     """
-    return Derivative("grad", f, argnums)
+    return Derivative("grad", f, argnums, has_aux)
 
 
-def value_and_grad(f: Callable[P, Any], argnums: Argnums = 0) -> Callable[P, tuple[Any, Any]]:
+def value_and_grad(
+    f: Callable[P, Any], argnums: Argnums = 0, *, has_aux: bool = False
+) -> Callable[P, tuple[Any, Any]]:
     """`f` and its gradient, from one call of `f`.
 
     >>> value_and_grad(lambda x, y: x * y, argnums=(0, 1))(2.0, 3.0)
     (6.0, (3.0, 2.0))
     """
-    return Derivative("value_and_grad", f, argnums)
+    return Derivative("value_and_grad", f, argnums, has_aux)
 
 
-def jacobian(f: Callable[P, Any], argnums: Argnums = 0) -> Callable[P, Any]:
+def jacobian(
+    f: Callable[P, Any], argnums: Argnums = 0, *, has_aux: bool = False
+) -> Callable[P, Any]:
     """The gradient of each of `f`'s results. For arrays, entry [i, j] is ∂fᵢ/∂xⱼ.
 
     >>> jacobian(lambda p: [p[0] * p[1], p[0]])([2.0, 3.0])
     [[3.0, 2.0], [1.0, 0.0]]
     """
-    return Derivative("jacobian", f, argnums)
+    return Derivative("jacobian", f, argnums, has_aux)
 
 
-def hessian(f: Callable[P, Any], argnums: Argnums = 0) -> Callable[P, Any]:
+def hessian(
+    f: Callable[P, Any], argnums: Argnums = 0, *, has_aux: bool = False
+) -> Callable[P, Any]:
     """The second derivatives of `f`.
 
     >>> hessian(lambda p: p[0] ** 2 * p[1])([3.0, 5.0])
     [[10.0, 6.0], [6.0, 0.0]]
     """
-    return jacobian(jacobian(f, argnums), argnums)
+    return jacobian(jacobian(f, argnums, has_aux=has_aux), argnums, has_aux=has_aux)
 
 
 class Derivative(Wrapper):
     """The function that `grad` and its kin return. `name` says which method of `Call` answers."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        (argnums,) = self._settings
-        return getattr(Call(self.__wrapped__, argnums, args, kwargs), self._name)()
+        argnums, has_aux = self._settings
+        call = Call(self.__wrapped__, argnums, args, kwargs, has_aux=has_aux)
+        answer = getattr(call, self._name)()
+        if has_aux and self._name == "value_and_grad":
+            return (answer[0], call.aux), answer[1]
+        return (answer, call.aux) if has_aux else answer
 
 
 class Variable(Value):
@@ -171,7 +186,13 @@ class Call:
     """One call of a function on fresh variables."""
 
     def __init__(
-        self, f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[str, Any]
+        self,
+        f: Function,
+        argnums: Argnums,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        *,
+        has_aux: bool = False,
     ) -> None:
         self.arguments = PickedArguments(argnums, args)
         given = self.arguments.numbers.flat
@@ -186,10 +207,20 @@ class Call:
                     "autograd's own functions, such as autograd.exp, take such arrays."
                 )
             raise
+        if has_aux:
+            result, self.aux = _split_off_aux(result, inputs, since)
         if result is None or isinstance(result, str):
             raise TypeError(f"The function must return numbers, but returned {describe(result)}.")
         self.result = Numbers(result, "The result")
         self.graph = Graph(self.result.flat, inputs, since)
+
+    def value(self) -> Any:
+        flat = [self.graph.handed_out(y) for y in self.result.flat]
+        return self.result.rebuild(flat, keep_others=True)
+
+    def gradient(self, flat: list[Any]) -> Any:
+        """A number for each input, in the structure of the arguments."""
+        return self.arguments.answer(self.arguments.numbers.rebuild(flat))
 
     def grad(self) -> Any:
         return self.value_and_grad()[1]
@@ -198,18 +229,17 @@ class Call:
         if len(self.result.flat) != 1:
             raise TypeError(
                 f"grad needs a function that returns one number, but this returned "
-                f"{len(self.result.flat)}. Add them up, or use jacobian."
+                f"{len(self.result.flat)}. Add them up, use jacobian, or pass has_aux=True."
             )
         (output,) = self.result.flat
-        gradient = self.arguments.numbers.rebuild(self.graph.row(output))
-        return self.graph.handed_out(output), self.arguments.answer(gradient)
+        return self.graph.handed_out(output), self.gradient(self.graph.row(output))
 
     def jacobian(self) -> Any:
         rows, arguments = self.graph.rows(), self.arguments
 
         def block(own_rows: list[list[Any]], shape: tuple[int, ...] | None) -> Any:
             if shape is None:
-                return arguments.answer(arguments.numbers.rebuild(own_rows[0]))
+                return self.gradient(own_rows[0])
             leaves = (
                 place
                 and shaped([x for r in own_rows for x in r[place[0]]], shape + (place[1] or ()))
@@ -219,6 +249,29 @@ class Call:
 
         blocks = (place and block(rows[place[0]], place[1]) for place in self.result.places)
         return self.result.structure.fill(blocks)
+
+
+def _split_off_aux(pair: Any, inputs: Sequence[Value], since: int) -> tuple[Any, Any]:
+    """The result, and what came with it. Only the `Value`s in that part change, to numbers."""
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise TypeError(
+            f"With has_aux=True the function must return (result, aux), not {describe(pair)}."
+        )
+    leaves, structure = flatten(pair[1])
+    held = [leaf.ravel().tolist() if _holds_objects(leaf) else [leaf] for leaf in leaves]
+    graph = Graph([x for items in held for x in items], inputs, since)
+
+    def handed_on(x: Any) -> Any:
+        return graph.handed_out(x) if isinstance(x, Value) else bool(x) if type(x) is Truth else x
+
+    return pair[0], structure.fill(
+        shaped(list(map(handed_on, items)), leaf.shape if _holds_objects(leaf) else None)
+        for leaf, items in zip(leaves, held, strict=True)
+    )
+
+
+def _holds_objects(leaf: Any) -> bool:
+    return is_numpy(leaf) and leaf.dtype == object
 
 
 class Graph:
@@ -266,17 +319,47 @@ class Graph:
 
     @without_garbage_collection
     def _rows_by_column(self) -> list[list[Any]]:
-        """With its edges turned round, the same sweep runs from one input to every output."""
+        columns = self._swept_forwards({x: 1.0} for x in self.inputs)
+        rows = [[self.handed_out(x) for x in row] for row in zip(*columns, strict=True)]
+        self._warn_if_troubled(rows)
+        return rows
+
+    def pulled_back(self, cotangents: Sequence[Any]) -> list[Any]:
+        """vᵀJ: one sweep, which starts from all the outputs at once."""
+        seeds: dict[Value, Any] = {}
+        for y, seed in zip(self.outputs, cotangents, strict=True):
+            if isinstance(y, Value):
+                seeds[y] = seeds[y] + seed if y in seeds else seed  # it may be returned twice
+        grads = sweep(self.order, seeds, self._edges_as_values if self.nested else None)
+        found = _found(grads, self.inputs)
+        self._warn_if_troubled([[] for _ in self.outputs])
+        are_plain = all(type(seed) is float and math.isfinite(seed) for seed in seeds.values())
+        if seeds and are_plain and not (self.warned or self.nested):
+            order = [*self.inputs, *self.order]
+            self.warned = warn_unless_finite(next(iter(seeds)), order, grads, found)
+        return self._kept_if_values(found)
+
+    def pushed_forward(self, tangents: Sequence[Any]) -> list[Any]:
+        """Jv: one sweep, which starts from all the inputs at once."""
+        (found,) = self._swept_forwards([dict(zip(self.inputs, tangents, strict=True))])
+        self._warn_if_troubled([[x] for x in found])
+        return self._kept_if_values(found)
+
+    def _kept_if_values(self, found: list[Any]) -> list[Any]:
+        """A seed may be someone's variable, even where the graph depends on none."""
+        return [x if isinstance(x, Value) else self.handed_out(x) for x in found]
+
+    def _swept_forwards(self, each_seeds: Iterable[dict[Value, Any]]) -> list[list[Any]]:
+        """With its edges turned round, the same sweep runs from the inputs to every output."""
         slopes = {y: self._local_grads(y) if self.nested else y.local_grads for y in self.order}
         turned, edges_of = [*reversed(self.order), *self.inputs], turned_edges(slopes)
-        sweeps = (sweep(turned, {x: 1.0}, edges_of) for x in self.inputs)
-        columns = [_found(tangents, self.outputs) for tangents in sweeps]
-        rows = [[self.handed_out(x) for x in row] for row in zip(*columns, strict=True)]
+        return [_found(sweep(turned, seeds, edges_of), self.outputs) for seeds in each_seeds]
+
+    def _warn_if_troubled(self, rows: list[list[Any]]) -> None:
         for output, row in zip(self.outputs, rows, strict=True):
             if _troubled(data_of(output), row):
                 self.row(output)  # which finds where it began, and warns
                 break
-        return rows
 
     def _edges_as_values(self, node: Value) -> Iterable[tuple[Value, Any]]:
         return zip(node.parents, self._local_grads(node), strict=True)
