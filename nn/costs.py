@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 import reprlib
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import autograd
-from autograd.support.wording import truncated
-from autograd.typesetting import Fenced, Fraction, Math, Name, Number, Script, partial, row
+from autograd.support.wording import shortened, truncated
+from autograd.typesetting import (
+    Fenced,
+    Figures,
+    Fraction,
+    Math,
+    Name,
+    Number,
+    Script,
+    factor,
+    joined,
+    partial,
+    row,
+)  # fmt: skip
 from nn import losses
+from nn.formulas import sum_over
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
 
 _ONE, _TWO = Number("1"), Number("2")
+MOST_TERMS = 4  # of a cost that is written out in numbers
 
 
 class WrittenCost:
@@ -49,6 +64,10 @@ class WrittenCost:
         name = Name(truncated(self.e.loss_name, 34))
         return row(name, Fenced(row(self._a(), ", ", self._y())))
 
+    def numbers(self, figures: Figures) -> Math:
+        """The formula with its numbers put in, or "" for a loss that we cannot see into."""
+        return ""
+
     def probability(self, *i: int | str) -> Math:
         """What follows p =."""
         return ""
@@ -56,6 +75,10 @@ class WrittenCost:
     def slope(self, *i: int | str) -> Math:
         """∂E/∂a at the output."""
         return partial(self.letters("E"), self._a(*i))
+
+    def slope_numbers(self, figures: Figures, i: int) -> Math:
+        """The same with its numbers put in, or "" if it has no formula here."""
+        return ""
 
     @cached_property
     def has_short_form(self) -> bool:
@@ -66,9 +89,8 @@ class WrittenCost:
         suits = "linear" if self.p is not None else "sigmoid"
         if self.chances is None or self.y is None or self.e.activations[self.e.L] != suits:
             return False
-        return np.allclose(
-            (self.chances - self.y) / self.mean_of, self.e.delta[self.e.L], 1e-7, 1e-12
-        )
+        short = (self.chances - self.y) / self.mean_of
+        return np.allclose(short, self.e.delta[self.e.L], 1e-7, 1e-12, equal_nan=True)
 
     def short_form(self, p: Math, y: Math) -> Math:
         """p − y, from its symbols or its numbers."""
@@ -84,6 +106,15 @@ class WrittenCost:
 
     def _derivation(self, i: int | str) -> list[Math]:
         raise NotImplementedError
+
+    def reason(self) -> list[Math]:
+        """A sentence that leads into the derivation."""
+        raise NotImplementedError
+
+    def _added(self, term: Callable[[int], Math]) -> Math:
+        """A term for each output."""
+        shown = shortened(range(self.n), MOST_TERMS, gap=None)
+        return joined(" + ", ("…" if k is None else term(k) for k in shown))
 
     def _share(self) -> Math:
         return row(Fraction(_ONE, Number(str(self.mean_of))), " ") if self.mean_of > 1 else ""
@@ -105,6 +136,19 @@ class _HalfSquaredError(WrittenCost):
     def slope(self, *i: int | str) -> Math:
         return row("−", Fenced(row(self._y(*i), " − ", self._a(*i))))
 
+    def numbers(self, figures: Figures) -> Math:
+        if self.y is None:
+            return ""
+        return self._added(lambda k: row("½", " ", Script(self._error(figures, k), _TWO)))
+
+    def slope_numbers(self, figures: Figures, i: int) -> Math:
+        return "" if self.y is None else row("−", self._error(figures, i))
+
+    def _error(self, figures: Figures, i: int) -> Math:
+        assert self.y is not None
+        a = self.e.a[self.e.L][i]
+        return Fenced(row(figures.value(self.y[i]), " − ", factor(figures.value(a))))
+
 
 class _CrossEntropy(WrittenCost):
     def __init__(self, e: Explanation) -> None:
@@ -114,7 +158,20 @@ class _CrossEntropy(WrittenCost):
             self.y = 1.0 * (np.arange(self.n) == np.ravel(e.y)[0])
 
     def formula(self) -> Math:
-        return row("−", _sum("k"), self._y("k"), " ", _ln(self._p("k")))
+        return row("−", sum_over("k"), self._y("k"), " ", _ln(self._p("k")))
+
+    def numbers(self, figures: Figures) -> Math:
+        p, y = self.p, self.y
+        assert p is not None and y is not None
+        if "values" not in figures.hide and sorted(y[y != 0]) == [1]:  # only one term is left
+            k = int(y.argmax())
+            return row("−", _ln(self._p(k)), " = ", "−", _ln(figures.value(p[k])))
+        terms = self._added(lambda k: row(figures.value(y[k]), " · ", _ln(figures.value(p[k]))))
+        return row("−", "(", terms, ")")
+
+    def reason(self) -> list[Math]:
+        expanded = row(_ln(self._p("k")), " = ", self._a("k"), " − ", _ln(self._total("j")))
+        return ["Put ", expanded, " into ", self.letters("E"), ". The targets add up to 1, so"]
 
     def probability(self, *i: int | str) -> Math:
         if not i:
@@ -123,12 +180,12 @@ class _CrossEntropy(WrittenCost):
 
     def _derivation(self, i: int | str) -> list[Math]:
         # This is E with ln pₖ written out, since the targets add up to 1.
-        expanded = row(_ln(self._total()), " − ", _sum("k"), self._y("k"), " ", self._a("k"))
+        expanded = row(_ln(self._total()), " − ", sum_over("k"), self._y("k"), " ", self._a("k"))
         differentiated = row(self.probability(i), " − ", self._y(i))
         return [row(partial("", self._a(i)), " ", Fenced(expanded)), differentiated]
 
-    def _total(self) -> Math:
-        return row(_sum("k"), _exp(self._a("k")))
+    def _total(self, k: str = "k") -> Math:
+        return row(sum_over(k), _exp(self._a(k)))
 
 
 class _BinaryCrossEntropy(WrittenCost):
@@ -142,9 +199,18 @@ class _BinaryCrossEntropy(WrittenCost):
 
     def formula(self) -> Math:
         k = ["k"] if self.n > 1 else []
-        y, p = self._y(*k), self._p(*k)
-        both = row(y, " ", _ln(p), " + ", _one_minus(y), " ", _ln(_one_minus(p)))
-        return row("−", self._share(), *map(_sum, k), Fenced(both))
+        both = _log_likelihood(self._y(*k), self._p(*k))
+        return row("−", self._share(), *map(sum_over, k), Fenced(both))
+
+    def numbers(self, figures: Figures) -> Math:
+        p, y = self.chances, self.y
+        if p is None or y is None:
+            return ""
+        terms = self._added(lambda k: _log_likelihood(figures.value(y[k]), figures.value(p[k])))
+        return row("−", self._share(), "(", terms, ")")  # bare, so that a line can break inside
+
+    def reason(self) -> list[Math]:
+        return ["By the chain rule, the sigmoid's slope cancels the denominator of the cost's."]
 
     def probability(self, *i: int | str) -> Math:
         return row(Name("sigmoid"), Fenced(self._a(*i)))
@@ -156,7 +222,9 @@ class _BinaryCrossEntropy(WrittenCost):
             row(self._p(i), " ", _one_minus(self._p(i))),
         )
         slope = Fraction(Fenced(error, only_in_text=True), Fenced(fprime, only_in_text=True))
-        return [row(self._share(), slope, " · ", fprime)]
+        p, z = self._p(i), self.letters("z", self.e.L, i)
+        chain = row(partial(self.letters("E"), p), " · ", partial(p, z))
+        return [chain, row(self._share(), slope, " · ", fprime)]
 
 
 def written_cost(e: Explanation) -> WrittenCost:
@@ -170,8 +238,9 @@ def written_cost(e: Explanation) -> WrittenCost:
     return WrittenCost(e)
 
 
-def _sum(index: str) -> Math:
-    return row(Script("Σ", below=Name(index)), " ")
+def _log_likelihood(y: Math, p: Math) -> Math:
+    times = " · " if isinstance(y, Number) else " "
+    return row(y, times, _ln(p), " + ", _one_minus(y), times, _ln(_one_minus(p)))
 
 
 def _ln(x: Math) -> Math:

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.typesetting import Fenced, Math, Name, partial, row
+from autograd.support.wording import shortened
+from autograd.typesetting import (
+    Equation,
+    Fenced,
+    Figures,
+    Fraction,
+    Math,
+    Name,
+    Number,
+    Script,
+    factor,
+    joined,
+    partial,
+    row,
+)  # fmt: skip
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
@@ -15,6 +29,11 @@ if TYPE_CHECKING:
 ABOUT_R = "R comes from other uses of these parameters, as in a penalty"
 PLUS_R = row(" + ", Name("R"))
 SMOOTH = "linear", "sigmoid", "tanh", "softplus", "gelu"  # activations with no kink at 0
+MOST_SAMPLES_SHOWN = 4
+
+
+def sum_over(index: str) -> Math:
+    return row(Script("Σ", below=Name(index)), " ")
 
 
 def weighted_sum(e: Explanation, l: int) -> Math:
@@ -53,6 +72,24 @@ def bias_gradient(e: Explanation, l: int) -> Math:
 def descent(e: Explanation, theta: Math) -> Math:
     """The update of a parameter, or of a matrix of them."""
     return row(theta, " ← ", theta, " − ", e.symbols("μ"), " ", gradient(e, theta))
+
+
+def over_samples(
+    e: Explanation, by: Math, parts: list[Any], whole: Any, figures: Figures
+) -> Equation:
+    """The sum or the mean of the samples' costs or, with `by`, of their gradients."""
+    s, write = e.symbols, figures.grad if by else figures.value
+    share = (
+        row(Fraction(Number("1"), Number(str(len(parts)))), " ") if e.reduction == "mean" else ""
+    )
+    shown = shortened(parts, MOST_SAMPLES_SHOWN, gap=None)
+    first, *rest = ("…" if part is None else write(part) for part in shown)
+    added = joined(" + ", [first, *map(factor, rest)])
+    left, each = (partial(x, by) if by else x for x in (s("E"), s("E", None, "n")))
+    # Bare brackets, since a line may have to break between them.
+    numbers = row(share, "( ", added, " )") if share else added
+    symbols = row(left, " = ", share, sum_over("n"), each)
+    return Equation(symbols, row(" = ", numbers, " = ", write(whole)))
 
 
 def holds(gives: Array | float, true: Array | float) -> bool:

@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from autograd.support.wording import shortened
 from autograd.typesetting import (
     Block,
     Equation,
     Fenced,
     Figures,
-    Fraction,
     Heading,
     Math,
     Name,
     Number,
     Script,
-    joined,
-    partial,
     row,
 )  # fmt: skip
 from nn import formulas
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
-
-MOST_SAMPLES_SHOWN = 4
 
 
 def lesson(e: Explanation, figures: Figures) -> Iterator[Block]:
@@ -149,18 +144,7 @@ def _with_rest(
 
 def _all_samples(e: Explanation, figures: Figures) -> Iterator[Block]:
     s, n = e.symbols, len(e.samples)
-    share = row(Fraction(Number("1"), Number(str(n))), " ") if e.reduction == "mean" else ""
-
-    def reduced(by: Math, parts: list[Any], whole: Any) -> Equation:
-        write = figures.grad if by else figures.value
-        shown = shortened(parts, MOST_SAMPLES_SHOWN, gap=None)
-        added = joined(" + ", ("…" if part is None else write(part) for part in shown))
-        left, each = (partial(x, by) if by else x for x in (s("E"), s("E", None, "n")))
-        symbols = row(left, " = ", share, Script("Σ", below=Name("n")), " ", each)
-        # Bare brackets, since a line may have to break between them.
-        numbers = row(share, "( ", added, " )") if share else added
-        return Equation(symbols, row(" = ", numbers, " = ", write(whole)))
-
+    reduced = functools.partial(formulas.over_samples, e, figures=figures)
     how = f" is the {e.reduction} of their costs, so its gradient is the {e.reduction} of theirs"
     yield Heading(f"The {n:,} samples together: ", s("E"), how)
     yield reduced("", [sample.loss.data for sample in e.samples], e.loss.data)

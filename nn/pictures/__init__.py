@@ -5,8 +5,14 @@
 >>> "Layer 2" in draw_network(explanation).svg
 True
 
-Every number comes from the `Explanation`. `view.py` picks what to show and `wording.py` words it,
-`geometry.py` finds room for it, `drawing.py` draws it, and `frames.py` records it for the player.
+Every number comes from the `Explanation`. In reading order:
+
+1. `drawing.py`  `draw_network`, which puts the rest together
+2. `view.py`     which neurons are shown, and each one's symbols and numbers
+3. `labels.py`   the text in the picture, and `shading.py` the colour of each δ
+4. `layout.py`   the place of each part
+5. `painter.py`  all the parts that any frame needs, on one canvas, with lines from `edges.py`
+6. `frames.py`   the story: which parts each frame shows, beside its formulas from `working.py`
 """
 
 from nn.pictures.drawing import draw_network

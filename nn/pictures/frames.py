@@ -1,161 +1,204 @@
-"""The frames that play a network: each neuron going forward, then each δ going back."""
+"""The story of a network: its parameters, forward, the cost, δ back, the gradients, the update."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterable, Iterator
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable, Sequence
 
 from autograd.pictures import Canvas, Frame, Recording
-from autograd.stepping import superscript
-from autograd.typesetting import Block, Code
-from nn import formulas
-from nn.pictures import wording
-from nn.pictures.view import Unit, View, edge_id
-from nn.pictures.wording import below, symbol
+from autograd.typesetting import Block
+from nn.pictures import working
+from nn.pictures.labels import COLOURS
+from nn.pictures.view import Parameter, Unit, View
 
-MOST_TERMS = 6  # of a sum; with more, only the largest are written out
-
-
-def record(view: View, canvas: Canvas, labelled_layers: Collection[int]) -> Recording:
-    """Every frame is worded now, so that later changes to the arrays cannot reach the player."""
-    inputs = view.units(1)
-    neurons = [unit for l in view.layers[1:] for unit in view.units(l)]
-    frames = [_inputs(view), *(_forward(view, unit) for unit in neurons), _cost(view)]
-    origins = {unit.id: _origin(view, unit) for unit in (*inputs, *neurons)}
-    for l in reversed(view.layers[1:]):
-        frames += [_backward(view, unit, l + 1 in labelled_layers) for unit in view.units(l)]
-        frames.append(_gradients(view, l))
-    return Recording(canvas, frames, origins)
+MOST_GRADIENTS = 6  # in one frame
+# The kinds of part that hold one sample's numbers, at the weights before the update.
+OF_THE_SAMPLE = {"z", "a", "delta", "shade", "bad_a", "bad_delta", "p", "y", "summary", "scale"}
 
 
-def _as_block(lines: Iterable[str]) -> list[Block]:
-    return [Code(list(lines))]
+class Story:
+    """Words every frame at once, so that later changes to the arrays cannot reach the player.
+
+    It keeps track of the parts that are up, and each frame conceals the others.
+    """
+
+    def __init__(self, view: View, canvas: Canvas) -> None:
+        self.view, self.canvas, self.letters = view, canvas, view.one.symbols
+        self.layers = view.layers[1:]
+        self.neurons = [unit for l in self.layers for unit in view.units(l)]
+        self.frames: list[Frame] = []
+        self.revealed: set[str] = set()
+        self.new: list[str] = []  # put up for the first time, since the last frame
+        self.down: set[str] = set()
+
+    def record(self) -> Recording:
+        self._introduce()
+        self._go_forward()
+        self._go_back()
+        self._give_gradients()
+        if len(self.view.whole.samples) > 1:
+            self._join_samples()
+        if self.view.whole.lr is not None:
+            self._update()
+        origins = {unit.id: self._origin(unit) for unit in (*self.view.units(1), *self.neurons)}
+        return Recording(self.canvas, self.frames, origins)
+
+    def _introduce(self) -> None:
+        view = self.view
+        self._put_up(of_kind(self.canvas, "name", "symbol"))
+        example = view.weights_into(view.units(self.layers[0])[0])[:2][-1:]
+        ends = [unit.id for p in example for unit in (p.unit, p.source) if unit]
+        focus = [*ends, *self._drawn(_ids(example), "ahead")]
+        self._add("The network, and the names of its weights", working.names(view), focus)
+        for l in self.layers:
+            self._label([f"layer{l}", *_ids(view.parameters(l))], "value")
+        inputs = _ids(view.units(1))
+        self._take_down(self._drawn(inputs, "symbol"))
+        self._put_up(
+            self._drawn(inputs, "a", "bad_a"), of_kind(self.canvas, "y"), ["layer1-forward"]
+        )
+        self._add("The weights, the input and the target", working.givens(view), inputs)
+
+    def _go_forward(self) -> None:
+        view = self.view
+        for unit in self.neurons:
+            self._take_down([f"{unit.id}-symbol"])
+            self._put_up(self._drawn([unit.id], "z", "a", "bad_a"), [f"layer{unit.l}-forward"])
+            focus = [unit.id, *self._drawn(_ids(view.weights_into(unit)), "ahead")]
+            self._add(f"Forward: {_place(unit)}", working.forward(view, unit), focus)
+        focus = ["cost", *(f"{unit.id}-cost-ahead" for unit in view.units(view.one.L))]
+        self._put_up(["cost-forward"], of_kind(self.canvas, "p"))
+        if view.one.cost.p is not None:
+            self._add("Forward: from outputs to probabilities", working.probabilities(view), focus)
+        self._put_up(["cost-value"])
+        self._add("Forward: the cost", working.cost(view), focus)
+
+    def _go_back(self) -> None:
+        view, delta = self.view, self.letters("δ")
+        self._add(f"Backward: each neuron's error term {delta}", working.plan(view), back=True)
+        layers = self.layers[::-1]
+        if view.one.cost.has_short_form:  # one subtraction each, so the outputs share a frame
+            outputs = view.units(layers.pop(0))
+            title = f"Backward: why {delta} at the output is so simple"
+            self._flow_back(title, working.short_form(view), "cost", outputs)
+            self._show_delta(outputs)
+            blocks = [block for unit in outputs for block in working.delta(view, unit)]
+            self._flow_back(f"Backward: {delta} at the output", blocks, "cost", outputs)
+        for unit in (unit for l in layers for unit in view.units(l)):
+            self._show_delta([unit])
+            title = f"Backward: {delta} of {_place(unit)}"
+            self._flow_back(title, working.delta(view, unit), unit.id, [unit])
+
+    def _show_delta(self, units: list[Unit]) -> None:
+        l = units[0].l
+        self._put_up(self._drawn(_ids(units), "shade", "delta", "bad_delta"))
+        self._put_up([f"layer{l}-backward"], of_kind(self.canvas, "scale"))
+        if self.view.units(l)[-1] in units:
+            self._put_up([f"layer{l}-summary"])
+
+    def _flow_back(self, title: str, blocks: list[Block], subject: str, into: list[Unit]) -> None:
+        edges = self._edges_out_of(into)
+        self._add(title, blocks, [subject, *self._drawn(edges, "back", "turned")], back=True)
+        self.frames[-1].conceal += edges
+
+    def _give_gradients(self) -> None:
+        view = self.view
+        for l in reversed(self.layers):
+            self._label([f"layer{l}"], "grad")
+            for unit in view.units(l):
+                parameters = [*view.weights_into(unit), *view.bias_of(unit)]
+                for start in range(0, len(parameters), MOST_GRADIENTS):
+                    some = parameters[start : start + MOST_GRADIENTS]
+                    self._label(_ids(some), "grad")
+                    focus = [unit.id, *self._drawn(_ids(some), "back")]
+                    title = f"Gradients: the weights into {_place(unit)}"
+                    self._add(title, working.gradients(view, some), focus, back=True)
+        self._add("One pass back gave every gradient", working.recap(view), back=True)
+
+    def _join_samples(self) -> None:
+        view, how = self.view, self.view.whole.reduction
+        everyone = f"All {len(view.whole.samples):,} samples"
+        self._forget_the_sample()
+        self._label(["cost"], "total")
+        self._add(f"{everyone}: the {how} of their costs", working.total_cost(view), ["cost"])
+        for l in reversed(self.layers):
+            title = f"{everyone}: the {how} of their gradients in layer {l}"
+            self._change_layer(l, "total", title, working.total_gradients(view, l))
+
+    def _update(self) -> None:
+        view = self.view
+        self._forget_the_sample()
+        for l in self.layers:
+            updated = self._drawn(_ids(view.parameters(l)), "updated")
+            self._take_down(id.removesuffix("-updated") for id in updated)
+            self._put_up(updated)
+            title = f"Update: a step against the gradient in layer {l}"
+            self._change_layer(l, "new", title, working.update(view, l))
+        self._label(["cost"], "new")
+        title = f"Update: {self.letters('E')} before and after"
+        self._add(title, working.verdict(view), ["cost"], back=True)
+
+    def _change_layer(self, l: int, kind: str, title: str, blocks: list[Block]) -> None:
+        """Relabel a whole layer, and mark the parameters that are worked out beside it."""
+        self._label([f"layer{l}", *_ids(self.view.parameters(l))], kind)
+        bands = self._drawn(_ids(working.examples(self.view, l)), "back")
+        self._add(title, blocks, [self.view.units(l)[0].id, *bands], back=True)
+
+    def _forget_the_sample(self) -> None:
+        self._take_down(of_kind(self.canvas, *OF_THE_SAMPLE), ["layer1-forward"])
+        self._put_up(of_kind(self.canvas, "symbol"))
+
+    def _origin(self, unit: Unit) -> Frame:
+        """Light up every way from a neuron to the cost, with the weights on the edges."""
+        view = self.view
+        edges = self._edges_out_of([unit, *(later for later in self.neurons if later.l > unit.l)])
+        others = of_kind(self.canvas, *(COLOURS.keys() - {"value"}), "symbol", "updated")
+        return Frame(
+            f"Where the gradient of {view.symbol('z', *unit)} came from",
+            working.delta(view, unit),
+            focus=[unit.id, *self._drawn(edges, "back", "turned")],
+            backward=True,
+            conceal=[*others, *edges],
+        )
+
+    def _add(
+        self, title: str, blocks: list[Block], focus: Sequence[str] = (), back: bool = False
+    ) -> None:
+        self.frames.append(Frame(title, blocks, self.new, list(focus), back, sorted(self.down)))
+        self.new = []
+
+    def _put_up(self, *groups: Iterable[str]) -> None:
+        for id in (id for group in groups for id in group):
+            self.down.discard(id)
+            if id not in self.revealed:
+                self.revealed.add(id)
+                self.new.append(id)
+
+    def _take_down(self, *groups: Iterable[str]) -> None:
+        self.down.update(*groups)
+
+    def _label(self, owners: list[str], kind: str) -> None:
+        """Give each of them this kind of label, in place of the one that it has."""
+        self._take_down(self.revealed.intersection(self._drawn(owners, *COLOURS)))
+        self._put_up(self._drawn(owners, kind))
+
+    def _drawn(self, owners: Iterable[str], *kinds: str) -> list[str]:
+        """The ids of these parts of each, as far as the canvas has them."""
+        wanted = (f"{owner}-{kind}" for owner in owners for kind in kinds)
+        return [id for id in wanted if id in self.canvas.parts]
+
+    def _edges_out_of(self, units: list[Unit]) -> list[str]:
+        to_cost = [f"{unit.id}-cost" for unit in units if unit.l == self.view.one.L]
+        return [*(p.id for unit in units for p in self.view.weights_out_of(unit)), *to_cost]
 
 
-def _parts(view: View, unit: Unit, *names: str) -> list[str]:
-    """The ids of those of a neuron's numbers that this view has."""
-    drawn = wording.inside(view, unit) | wording.beneath(view, unit)
-    return [f"{unit.id}-{name}" for name in names if name in drawn]
+def of_kind(canvas: Canvas, *kinds: str) -> list[str]:
+    """The parts whose ids end in one of these."""
+    return [id for id in canvas.parts if id.rpartition("-")[2] in kinds]
 
 
-def _edges_into(view: View, unit: Unit) -> list[str]:
-    return [edge_id(source, unit) for source in view.units(unit.l - 1)]
+def _ids(things: Iterable[Unit | Parameter]) -> list[str]:
+    return [thing.id for thing in things]
 
 
-def _edges_out_of(view: View, unit: Unit) -> list[str]:
-    if unit.l == view.one.L:
-        return [edge_id(unit, None)]
-    return [edge_id(unit, target) for target in view.units(unit.l + 1)]
-
-
-def _inputs(view: View) -> Frame:
-    lines = [wording.inside(view, unit)["a"] for unit in view.units(1)]
-    return Frame("Forward pass: the input", _as_block([*lines, wording.target_text(view)]))
-
-
-def _forward(view: View, unit: Unit) -> Frame:
-    (l, i), one = unit, view.one
-    z = symbol("z", unit)
-    bias = f" + {symbol('b', unit)}" if l in one.b else ""
-    lines = [f"{z} = Σⱼ w{superscript(l)}{below(i)},ⱼ · a{superscript(l - 1)}ⱼ{bias}"]
-    lines += _sum_of_products(view, one.W[l][i], one.a[l - 1])
-    lines += [f"  + {view.factor(one.b[l][i])}"] if bias else []
-    lines += [f"  {wording.equals_z(view, unit)}", ""]
-    applied = wording.activated(view, l, z)
-    lines.append(f"{symbol('a', unit)} = {applied} = {view.number(one.a[l][i])}")
-    reveal = [unit.id, *_parts(view, unit, "z", "a")]
-    focus = [unit.id, *_edges_into(view, unit)]
-    return Frame(f"Forward pass: layer {l}, neuron {i + 1}", _as_block(lines), reveal, focus)
-
-
-def _cost(view: View) -> Frame:
-    lines = [wording.target_text(view), wording.cost_formula(view)]
-    lines.append(f"  = {view.number(view.one.loss.data)}")
-    edges = [edge_id(unit, None) for unit in view.units(view.one.L)]
-    reveal = ["cost", "cost-value"]
-    return Frame("Forward pass: the cost", _as_block(lines), reveal, ["cost", *edges])
-
-
-def _backward(view: View, unit: Unit, has_labels: bool) -> Frame:
-    edges = _edges_out_of(view, unit)
-    reveal = [f"{unit.id}-shade", *_parts(view, unit, "da", "delta")]
-    if view.backward and has_labels:
-        reveal += [f"{edge}-label" for edge in edges]  # they hold what flows back
-    title = f"Backward pass: layer {unit.l}, neuron {unit.i + 1}"
-    return Frame(title, _as_block(_working(view, unit)), reveal, [unit.id, *edges], backward=True)
-
-
-def _origin(view: View, unit: Unit) -> Frame:
-    """Light up every way from a neuron to the cost."""
-    ahead = [unit, *(later for l in view.layers if l > unit.l for later in view.units(l))]
-    focus = [unit.id, *(edge for each in ahead for edge in _edges_out_of(view, each))]
-    title = f"Where the gradient of {symbol('z', unit)} came from"
-    return Frame(title, _as_block(_working(view, unit)), focus=focus, backward=True)
-
-
-def _working(view: View, unit: Unit) -> Iterator[str]:
-    """Formula 1 or 2, for one neuron."""
-    (l, i), one = unit, view.one
-    arriving = f"∂E/∂{symbol('a', unit)}"
-    if l < one.L:
-        yield f"{arriving} = Σₖ w{superscript(l + 1)}ₖ,{below(i)} · δ{superscript(l + 1)}ₖ"
-        yield from _sum_of_products(view, one.W[l + 1][:, i], one.delta[l + 1])
-    elif one.loss_name:
-        yield f"{arriving}, from {wording.cost_formula(view)}"
-    else:
-        yield f"{arriving} = −(y{below(i)} − {symbol('a', unit)})"
-    yield f"  = {view.number(one.da[l][i])}"
-    if l == 1:
-        return
-    slope, formula = f"f′({symbol('z', unit)})", str(one.fprime_formulas[l])
-    yield from ("", " = ".join(filter(None, [slope, formula, view.number(one.fprime[l][i])])), "")
-    yield f"{symbol('δ', unit)} = {arriving} · {slope}"
-    yield f"  = {view.factor(one.da[l][i])} · {view.factor(one.fprime[l][i])}"
-    yield f"  = {view.number(one.delta[l][i])}"
-
-
-def _gradients(view: View, l: int) -> Frame:
-    """Formulas 3 and 4, for one layer."""
-    one = view.one
-    lines = [str(formulas.weight_gradient(one, l)) + (" + R" if wording.needs_r(view, l) else "")]
-    if l in one.db:
-        whole = formulas.holds(one.delta[l], one.db[l])
-        lines.append(str(formulas.bias_gradient(one, l)) + ("" if whole else " + R"))
-    lines.append("")
-    for source, target in view.connections(l):
-        weight = f"w{superscript(l)}{below(target.i)},{below(source.i)}"
-        factors = [one.delta[l][target.i], one.a[l - 1][source.i]]
-        lines.append(_gradient(view, weight, factors, one.dW[l][target.i, source.i]))
-    for unit in view.units(l) if l in one.db else ():
-        lines.append(_gradient(view, symbol("b", unit), [one.delta[l][unit.i]], one.db[l][unit.i]))
-    if any(" + R" in line for line in lines):
-        lines += ["", f"{formulas.ABOUT_R}."]
-    edges = [edge_id(*pair) for pair in view.connections(l)]
-    title = f"Backward pass: the parameters of layer {l}"
-    return Frame(title, _as_block(lines), [f"summary{l}"], edges, backward=True)
-
-
-def _gradient(view: View, parameter: str, factors: list[float], true: float) -> str:
-    """One line of formula 3 or 4, with R where the product is not the whole gradient."""
-    working = " · ".join(map(view.factor, factors))
-    if not formulas.holds(math.prod(map(float, factors)), true):
-        working += " + R"
-    elif len(factors) == 1:
-        return f"∂E/∂{parameter} = {view.number(true)}"
-    return f"∂E/∂{parameter} = {working} = {view.number(true)}"
-
-
-def _sum_of_products(view: View, xs: NDArray[np.float64], ys: NDArray[np.float64]) -> list[str]:
-    with np.errstate(all="ignore"):
-        products = np.multiply(xs, ys)
-        order = np.arange(len(products))
-        if len(products) > MOST_TERMS:
-            order = np.argsort(-np.nan_to_num(np.abs(products), nan=np.inf), kind="stable")
-        shown, rest = order[:MOST_TERMS], order[MOST_TERMS:]
-        terms = [f"{view.factor(xs[k])} · {view.factor(ys[k])}" for k in shown]
-        if len(rest):
-            terms.append(f"{view.factor(products[rest].sum())} from {len(rest):,} more")
-    return [f"  {'+' if k else '='} {term}" for k, term in enumerate(terms)]
+def _place(unit: Unit) -> str:
+    return f"neuron {unit.i + 1} in layer {unit.l}"

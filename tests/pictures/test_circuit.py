@@ -363,7 +363,9 @@ def test_a_nan_in_the_part_left_out_can_be_found():
 
 def test_a_picture_that_is_cut_down_says_how_to_see_the_rest():
     loss = nn.explain(nn.MLP(4, [5, 3], seed=0), [1, 2, 3, 4], [0, 1, 0]).loss
-    advice = re.search(r"max_nodes=(\d+) alone to see all, or move to around='(\w+)'", all_words(draw(loss)))
+    advice = re.search(
+        r"max_nodes=(\d+) alone to see all, or move to around='(\w+)'", all_words(draw(loss))
+    )
     whole = draw(loss, max_nodes=int(advice[1]))
     assert {"x₁", "w⁽²⁾₁,₁", "b⁽²⁾₅"} < set(boxes(whole))
     assert "Left out" not in whole.dot
