@@ -35,10 +35,12 @@ if TYPE_CHECKING:
     from nn.history import Diverged, History
     from nn.storage import load, save
     from nn.training import fit, predict
+    from nn.tutor.diagnosis import diagnose
 
 __all__ = [
     "MLP", "SGD", "Adam", "Diverged", "Explanation", "History", "Layer", "Module", "Neuron",
     "Optimizer", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy",
+    "diagnose",
     "explain", "fit", "half_squared_error", "hinge", "load", "mse", "predict", "save",
 ]  # fmt: skip
 
@@ -46,6 +48,7 @@ __all__ = [
 _LAZY = {
     "Explanation": "explaining", "explain": "explaining", "load": "storage", "save": "storage",
     "Diverged": "history", "History": "history", "fit": "training", "predict": "training",
+    "diagnose": "tutor.diagnosis",
 }  # fmt: skip
 if not TYPE_CHECKING:  # or a type checker would accept any name at all
     __getattr__, __dir__ = load_on_first_use(globals(), _LAZY)

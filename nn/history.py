@@ -12,6 +12,15 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass
+class Clues:
+    """What `fit` notes for `diagnose`, which cannot tell these from the losses."""
+
+    first_loss: float | None = None  # of the first batch, before any step
+    first_step: float | None = None  # how far it moved a typical parameter, over that one's size
+    diverged_at_rate: float | None = None
+
+
+@dataclasses.dataclass
 class History:
     """One loss for each epoch.
 
@@ -24,9 +33,7 @@ class History:
 
     loss: list[float] = dataclasses.field(default_factory=list)
     validation_loss: list[float] = dataclasses.field(default_factory=list)
-    # What `fit` notes for `diagnose`, which cannot tell these from the losses.
-    _untrained_loss: float | None = dataclasses.field(default=None, init=False, compare=False)
-    _diverged_at_rate: float | None = dataclasses.field(default=None, init=False, compare=False)
+    _clues: Clues = dataclasses.field(default_factory=Clues, init=False, compare=False)
 
     def __repr__(self) -> str:
         text = counted(len(self.loss), "epoch")

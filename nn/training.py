@@ -28,14 +28,13 @@ from nn.compiled import (
     programs_of,
 )
 from nn.data import as_inputs, as_samples
-from nn.history import Diverged, History, attach_history
+from nn.history import Clues, Diverged, History, attach_history
 from nn.losses import check_not_squashed_twice
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.progress import ProgressBar
 
 Loss = Callable[[Any, Any], Any]
-FAIR_SAMPLE = 8  # rows. The loss of fewer may be far from that of the whole data.
 
 
 def predict(model: Module, X: Any) -> NDArray[np.float64]:
@@ -192,7 +191,7 @@ class _Run:
         careful = 0  # rows to take a step at a time, to find the last finite parameters
         while len(order):
             done = 0
-            is_first = self.state is self.start  # taken alone, to note its loss
+            is_first = self.state is self.start  # taken alone, to note what it does
             if careful <= 0 and not is_first:
                 state, done = self.batched.descend(
                     self.state, self.data, order, self.batch, self.update, to_come
@@ -203,8 +202,8 @@ class _Run:
                 state, done = self._step(self.state, order[: self.batch]), len(order[: self.batch])
                 if not _is_finite(state):
                     raise self._divergence()
-                if is_first and done >= min(FAIR_SAMPLE, len(self.data)):
-                    self.history._untrained_loss = state.loss / done
+                if is_first:
+                    self.history._clues = _first_clues(self.state, state, done, len(self.data))
             self.state, order, careful = state, order[done:], careful - done
             bar.advance(done)
         if self.state.loss and not self.batched.reaches_parameters:
@@ -239,8 +238,17 @@ class _Run:
         if self.state.steps == self.start.steps:  # no step was taken, so the rate is not to blame
             message += " It was the very first step, so backward() on one sample may name a cause."
         else:
-            self.history._diverged_at_rate = self.optimizer.lr
+            self.history._clues.diverged_at_rate = self.optimizer.lr
         return Diverged(f"{message} The model holds its last finite parameters.", self.history)
+
+
+@np.errstate(all="ignore")
+def _first_clues(before: Descent, after: Descent, batch: int, n_rows: int) -> Clues:
+    is_fair = batch >= min(8, n_rows)  # the loss of fewer rows may be far from that of them all
+    # Parameters that start at 0 must move, so count each as at least a small weight.
+    size = max(np.abs(before.theta).mean(), 0.1)
+    step = np.abs(after.theta - before.theta).mean() / size
+    return Clues(after.loss / batch if is_fair else None, float(step))
 
 
 def _is_finite(state: Descent) -> bool:

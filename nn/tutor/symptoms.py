@@ -1,0 +1,211 @@
+"""The ways in which training fails: how each shows in the figures, and what to try.
+
+Every threshold is set where a network is plainly in trouble. Healthy networks have a few dead
+neurons, flat stretches and bumps in the loss too, and a false alarm teaches the wrong lesson.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from autograd.support.wording import counted
+from nn.history import History
+from nn.tutor.overshooting import STUCK, sign_of_overshooting
+from nn.tutor.survey import LayerFigures, Survey
+
+# A model has learned if its loss is below this share of a constant output's. It may then have
+# made its own neurons flat or its gradients steep, as any confident classifier does.
+LEARNED = 0.25
+# It has stalled if this many epochs have left it next to a constant output. Something is then
+# known to be wrong, so weaker signs count.
+PATIENCE = 5
+# A fresh relu is off for half of its calls, and a sparse, trained one for up to nine tenths.
+NEARLY_ALWAYS_OFF = 0.98
+# With z of size 1, as at a good start, tanh is flat on 3% of its calls. This takes a size of 4.
+# Training takes a layer that far too, so one that has halved the loss needs the second figure.
+MOSTLY_FLAT, NEARLY_ALL_FLAT = 0.6, 0.85
+# Good starting weights keep the length of δ from layer to layer. A sigmoid cuts it to about a
+# quarter, so three hidden sigmoid layers, which still train, stay above this, and four do not.
+# Once it has stalled, three are too many, though two are not.
+VANISHING, VANISHING_IF_STALLED = 1 / 150, 1 / 60
+# Training itself steepens a network, by a factor of 10 and now and then of 30. But that lowers the
+# loss, so at twice a constant output's loss, less will do: fresh networks stay below 4.
+EXPLODING, EXPLODING_IF_FAR_OFF = 50, 10
+# Starting weights suit inputs of size 1. Ten times that makes the loss a hundred times as sharply
+# curved in the first weights, so the usual rates overshoot. Adam can make up for that much, but
+# at a hundred times, or a hundredth, it too is badly slowed.
+LARGE_INPUT, HUGE_INPUT, TINY_INPUT = 10, 100, 0.01
+# Adam moves a weight by about its rate in a step, so outputs take thousands of steps to get here.
+HUGE_TARGET = 100
+
+SCALE_INPUTS = (
+    "Scale the inputs to a size of about 1: from each column subtract its mean and divide by its "
+    "standard deviation, or divide pixels by their largest value. Then train a fresh model."
+)
+SCALE_TARGETS = "Train on (y - y.mean()) / y.std(), and scale the predictions back."
+LOWER_THE_RATE = "Train a fresh model, with a tenth of the rate or less."
+REVIVE = (
+    "Training will hardly bring them back, so start from fresh random weights and biases of 0. If "
+    'they died in training, lower the rate. activation="leaky_relu" cannot die.'
+)
+FREE_THE_OUTPUT = "Leave the last layer linear, with output_activation=None."
+UNSATURATE = (
+    "Keep z small, with inputs of size 1 and weights of about 1/sqrt(n_in), as nn.MLP starts with. "
+    'If they grew in training, lower the rate. activation="relu" does not saturate.'
+)
+UNSATURATE_THE_OUTPUT = (
+    "Leave the last layer linear, with output_activation=None, and for classes use cross_entropy "
+    "or binary_cross_entropy_with_logits. Or check that the activation can reach the targets, and "
+    "start from smaller weights with a lower rate."
+)
+SHRINK = (
+    "Start from weights of about 1/sqrt(n_in), as nn.MLP does, or use fewer layers. If they grew "
+    "in training, lower the rate."
+)
+REPLACE_SIGMOIDS = (
+    'Use activation="tanh" or "relu", or fewer layers: the slope of a sigmoid is at most 1/4, and '
+    "each layer multiplies the gradient by one. Adam helps too, since it rescales small gradients."
+)
+GROW = (
+    "Start from random weights of about 1/sqrt(n_in), as nn.MLP does: the gradient is multiplied "
+    "by each layer's weights on its way back. Or use fewer layers."
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """One fault. `layer` counts the input as 1, and is None for the network as a whole."""
+
+    kind: str
+    layer: int | None
+    text: str
+    advice: str
+
+
+def has_learned(survey: Survey, history: History) -> bool:
+    reference = survey.constant_loss or history._clues.first_loss
+    return reference is not None and 0 <= survey.loss < LEARNED * reference
+
+
+def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Finding]:
+    """Causes come before their effects: bad inputs or a high rate can bring on all the others."""
+    rate = list(_rate(survey, history))
+    if has_learned(survey, history):
+        return [*_large_inputs(survey, columns, HUGE_INPUT if survey.layers else math.inf), *rate]
+    unscaled = [*_large_inputs(survey, columns, LARGE_INPUT), *_other_scales(survey)]
+    share = survey.loss / survey.constant_loss if survey.constant_loss else math.nan
+    has_stalled = share >= STUCK and len(history.loss) >= PATIENCE
+    return [
+        *unscaled,
+        *rate,
+        *_dead(survey.layers, has_stalled),
+        *_saturated(survey.layers, NEARLY_ALL_FLAT if share < 0.5 else MOSTLY_FLAT),
+        *_gradients(
+            [layer for layer in survey.layers if layer.calls],
+            least=VANISHING_IF_STALLED if has_stalled else VANISHING,
+            most=EXPLODING_IF_FAR_OFF if share > 2 else EXPLODING,
+        ),
+    ]
+
+
+def _large_inputs(survey: Survey, columns: list[Any], limit: float) -> Iterator[Finding]:
+    sizes = survey.input_sizes
+    worst = int(sizes.argmax())
+    if sizes[worst] > limit:
+        which = f"input {worst} of the first layer"
+        if survey.inputs_are_x:
+            which = f"column {repr(columns[worst]) if worst < len(columns) else worst} of X"
+        others = int(np.sum(sizes > LARGE_INPUT)) - 1
+        more = f", and {counted(others, 'other')} over {LARGE_INPUT}" if others else ""
+        text = f"The inputs are not scaled: {which} has a typical size of {sizes[worst]:.4g}{more}."
+        yield Finding("unscaled", 1, text, SCALE_INPUTS)
+
+
+def _other_scales(survey: Survey) -> Iterator[Finding]:
+    if survey.inputs_are_x and 0 < (largest := survey.input_sizes.max()) < TINY_INPUT:
+        text = (
+            f"The inputs are not scaled: the largest has a typical size of {largest:.2g}, so all "
+            "samples look alike."
+        )
+        yield Finding("unscaled", 1, text, SCALE_INPUTS)
+    if survey.target_size > HUGE_TARGET:
+        text = f"The targets are not scaled: they have a typical size of {survey.target_size:.4g}."
+        yield Finding("unscaled", None, text, SCALE_TARGETS)
+
+
+def _rate(survey: Survey, history: History) -> Iterator[Finding]:
+    if sign := sign_of_overshooting(history, survey.constant_loss):
+        yield Finding("rate", None, f"The learning rate is too high: {sign}.", LOWER_THE_RATE)
+
+
+def _too_many_dead(layer: LayerFigures, has_stalled: bool) -> float:
+    """How many dead neurons make a fault."""
+    if layer.by_error:  # a hidden neuron has others to stand in for it, but an output has none
+        return 1
+    # Where all samples point one way, each fresh neuron lives or dies by the toss of a coin. Of n
+    # tosses, n/2 + √n is two standard deviations too many.
+    margin = 0.5 if has_stalled else math.sqrt(layer.size)
+    return min(layer.size / 2 + margin, layer.size)
+
+
+def _dead(layers: list[LayerFigures], has_stalled: bool) -> Iterator[Finding]:
+    for layer in layers:
+        if layer.dead and layer.dead >= _too_many_dead(layer, has_stalled):
+            text = (
+                f"Layer {layer.number} has dead neurons, {layer.dead} of {layer.size}: they are "
+                "off for every sample, so no gradient gets through them."
+            )
+        elif layer.dead is not None and (layer.flat or 0) >= NEARLY_ALWAYS_OFF:
+            text = f"Layer {layer.number} is all but dead: it is off for {_share(layer)}."
+        else:
+            continue
+        yield Finding("dead", layer.number, text, FREE_THE_OUTPUT if layer.by_error else REVIVE)
+
+
+def _saturated(layers: list[LayerFigures], limit: float) -> Iterator[Finding]:
+    for layer in layers:
+        if layer.squashes and (layer.flat or 0) >= (MOSTLY_FLAT if layer.by_error else limit):
+            text = f"Layer {layer.number} is saturated: its activation is flat for {_share(layer)}."
+            advice = UNSATURATE_THE_OUTPUT if layer.by_error else UNSATURATE
+            yield Finding("saturated", layer.number, text, advice)
+
+
+def _share(layer: LayerFigures) -> str:
+    return f"{layer.flat:.0%} of {'the error in the outputs' if layer.by_error else 'its calls'}"
+
+
+def _gradients(used: list[LayerFigures], least: float, most: float) -> Iterator[Finding]:
+    """Each layer's gradient against the last one's, since the loss may be of any size."""
+    last = next((layer for layer in used if layer.is_last), None)
+    if last is None:
+        return
+    steepest = max(used, key=lambda layer: layer.gradient)
+    first = used[0]  # not the faintest: a side branch, such as a query, may start faint and be well
+    if broken := [layer for layer in used if not math.isfinite(layer.gradient)]:
+        text = f"The gradient explodes: in layer {broken[-1].number} it is huge, or not a number."
+        yield Finding("exploding", broken[-1].number, text, SHRINK)
+    elif steepest.gradient > most * last.gradient > 0:
+        text = f"The gradient explodes {_on_its_way(last, steepest)}, so no one rate suits both."
+        yield Finding("exploding", steepest.number, text, SHRINK)
+    elif first.gradient < least * last.gradient:
+        hidden = [layer for layer in used if layer is not last]
+        if any(not layer.squashes and (layer.flat or 0) >= NEARLY_ALWAYS_OFF for layer in hidden):
+            return  # that layer is dead, which says it all
+        sigmoids = sum(layer.activation == "sigmoid" for layer in hidden)
+        advice = REPLACE_SIGMOIDS if sigmoids > 1 else GROW
+        if any(layer.squashes and (layer.flat or 0) >= MOSTLY_FLAT for layer in hidden):
+            advice = UNSATURATE
+        text = f"The gradient vanishes {_on_its_way(last, first)}, which therefore barely moves."
+        yield Finding("vanishing", first.number, text, advice)
+
+
+def _on_its_way(last: LayerFigures, other: LayerFigures) -> str:
+    return (
+        f"on its way back, from {last.gradient:.2g} in layer {last.number} "
+        f"to {other.gradient:.2g} in layer {other.number}"
+    )
