@@ -56,6 +56,13 @@ def test_language_model_does_far_better_than_guessing(run):
     assert re.search(r"the function [a-z., ]{80}", text)
 
 
+def test_a_deep_sigmoid_network_stalls_is_diagnosed_and_is_cured(run):
+    text = run("lesson_vanishing_gradients")
+    stalled, cured = text.split("3. The cure")
+    assert numbers_after("with sigmoid:", stalled)[0] < 20 and "gradient vanishes" in stalled
+    assert numbers_after("with tanh:", cured)[0] > 90 and "No fault found" in cured
+
+
 def test_fit_ode(run):
     assert numbers_after("Found rates:", run("fit_ode")) == approx([1.1, 0.4, 0.1, 0.4], rel=0.05)
 
