@@ -86,7 +86,7 @@ class Diverged(ArithmeticError):
 def attach_history(interrupt: KeyboardInterrupt, history: History) -> None:
     """`history = fit(...)` assigns nothing after Ctrl-C, so the losses go with the exception."""
     note = (
-        f"The model keeps its training so far: {history}.\n"
+        f"The model keeps its training so far, of {counted(len(history.loss), 'whole epoch')}.\n"
         "The losses are this exception's .history. At a prompt or in a notebook, get them with\n"
         "    import sys; history = sys.last_value.history"
     )

@@ -98,7 +98,7 @@ def type_at_prompt(output, command):
     output.page.wait_for_function("box => !box.isConnected", arg=box)  # it lingers for a moment
 
 
-def test_a_student_draws_plays_and_debugs_and_can_interrupt_after_a_reload(page, server):
+def test_a_student_draws_plays_debugs_and_trains_and_can_interrupt_after_a_reload(page, server):
     notebook = notebook_of(
         "from autograd import *\nwith record():\n    x, w = Value(2), Value(3)\n"
         "    y = x * w + x**2\nBackprop(y).why('x')",
@@ -106,6 +106,9 @@ def test_a_student_draws_plays_and_debugs_and_can_interrupt_after_a_reload(page,
         "debug(y)",
         "debug(y)",
         "Backprop(y).run().grad_of('x') * 1111",
+        "import nn\nmodel, X = nn.MLP(1, [4, 1], seed=0), [k / 50 for k in range(50)]\n"
+        "history = nn.fit(model, X, X, nn.mse, validation=(X, X), epochs=10**7)",
+        "import sys; history = sys.last_value.history\nhistory.plot()\nhistory",
     )
     open_notebook(page, server, "live", notebook)
     page.get_by_text("| Idle").wait_for()
@@ -137,6 +140,22 @@ def test_a_student_draws_plays_and_debugs_and_can_interrupt_after_a_reload(page,
     page.get_by_role("button", name="Interrupt the kernel").click()
     page.get_by_text("| Idle").wait_for()
     run(page, 4).get_by_text("7777").wait_for()  # and x is still there
+
+    watch_training_and_interrupt_it(page, 5)
+
+
+def watch_training_and_interrupt_it(page, k):
+    output = run(page, k)
+    output.get_by_text(", validation").wait_for()
+    page.get_by_role("button", name="Interrupt the kernel").click()
+    output.get_by_text("The model keeps its training").wait_for()
+    assert len(output.inner_text().strip().splitlines()) < 10
+    pink = output.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+    assert "%|" in output.inner_text() and "%|" not in "".join(pink.all_inner_texts())
+
+    output = run(page, k + 1)
+    output.locator("img").wait_for()
+    assert "validation last" in output.inner_text()
 
 
 @pytest.fixture(scope="module")
