@@ -26,14 +26,14 @@ What every view shares, that of `nn` too:
 """
 
 from autograd.pictures.arguments import checked_flag, checked_hide
-from autograd.pictures.canvas import Canvas
+from autograd.pictures.canvas import Canvas, Point, Size
 from autograd.pictures.drawing import draw
 from autograd.pictures.frames import Frame, Recording
-from autograd.pictures.markup import Colour, cell, measured, text, text_width
+from autograd.pictures.markup import Colour, Words, measured
 from autograd.pictures.picture import Picture
 from autograd.pictures.player import Player
 
 __all__ = [
-    "Canvas", "Colour", "Frame", "Picture", "Player", "Recording", "cell", "checked_flag",
-    "checked_hide", "draw", "measured", "text", "text_width",
+    "Canvas", "Colour", "Frame", "Picture", "Player", "Point", "Recording", "Size", "Words",
+    "checked_flag", "checked_hide", "draw", "measured",
 ]  # fmt: skip

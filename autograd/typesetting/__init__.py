@@ -17,7 +17,7 @@ A printer escapes every string that it does not know as a sign, so users' text s
 
 from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
 from autograd.typesetting.documents import save_document
-from autograd.typesetting.figures import Figures, factor
+from autograd.typesetting.figures import BLANK, Figures, factor
 from autograd.typesetting.latex import GREEK, as_latex, as_markdown
 from autograd.typesetting.mathml import as_html
 from autograd.typesetting.text import as_text
@@ -25,6 +25,7 @@ from autograd.typesetting.tree import (
     Fenced,
     Fraction,
     Math,
+    Matrix,
     Name,
     Number,
     Root,
@@ -38,7 +39,8 @@ from autograd.typesetting.tree import (
 )  # fmt: skip
 
 __all__ = [
-    "GREEK", "Block", "Code", "Equation", "Fenced", "Figures", "Fraction", "Heading", "Math",
-    "Name", "Number", "Paragraph", "Root", "Row", "Script", "as_html", "as_latex", "as_markdown",
-    "as_text", "factor", "joined", "partial", "raised", "row", "save_document", "symbol",
+    "BLANK", "GREEK", "Block", "Code", "Equation", "Fenced", "Figures", "Fraction", "Heading",
+    "Math", "Matrix", "Name", "Number", "Paragraph", "Root", "Row", "Script", "as_html", "as_latex",
+    "as_markdown", "as_text", "factor", "joined", "partial", "raised", "row", "save_document",
+    "symbol",
 ]  # fmt: skip

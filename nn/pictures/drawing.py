@@ -13,7 +13,7 @@ from autograd.typesetting import Figures
 from nn.pictures.frames import Story, of_kind
 from nn.pictures.labels import COLOURS
 from nn.pictures.layout import MOST_LABELS
-from nn.pictures.painter import Painter
+from nn.pictures.painter import NetworkPainter
 from nn.pictures.view import View
 
 if TYPE_CHECKING:
@@ -66,11 +66,11 @@ def draw_network(
             f"With edges={edges!r}, give max_neurons={MOST_LABELS} or fewer."
         )
     legend = checked_flag(legend, "legend")
-    canvas = Painter(view).paint(legend)
+    canvas = NetworkPainter(view).paint(legend)
     still = _summary(canvas, EDGES[edges])
     if view.backward:  # the frames go both ways by themselves
         view = replace(view, backward=False)
-        canvas = Painter(view).paint(legend)
+        canvas = NetworkPainter(view).paint(legend)
     return Picture(still, Story(view, canvas).record())
 
 

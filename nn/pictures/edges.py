@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from autograd.pictures import Canvas, Colour
-from autograd.pictures.canvas import Point
+from autograd.pictures import Canvas, Colour, Point
 from nn.pictures.layout import Layout
 from nn.pictures.view import Parameter, View
 
@@ -17,7 +16,7 @@ PASSING = {"class": "passing overlay"}  # there only while in focus, which leave
 BANDS = {"ahead": "#9fd2f5", "back": "#ffcf9e"}
 
 
-class Edge(NamedTuple):
+class Connection(NamedTuple):
     id: str
     ends: tuple[str, str]
     path: list[Point]
@@ -25,15 +24,15 @@ class Edge(NamedTuple):
     def draw(self, canvas: Canvas, kind: str, look: Look, *, arrow: bool = True) -> None:
         canvas.line(f"{self.id}-{kind}" if kind else self.id, self.ends, self.path, arrow, **look)
 
-    def turned(self) -> Edge:
-        return Edge(self.id, self.ends[::-1], self.path[::-1])
+    def turned(self) -> Connection:
+        return Connection(self.id, self.ends[::-1], self.path[::-1])
 
 
 def draw_edges(canvas: Canvas, view: View, layout: Layout) -> None:
     whole = view.whole
     for l in view.layers[1:]:
         edges = {
-            p: Edge(p.id, (p.source.id, p.unit.id), layout.path(p))
+            p: Connection(p.id, (p.source.id, p.unit.id), layout.path(p))
             for p in view.parameters(l)
             if p.source
         }
@@ -45,12 +44,12 @@ def draw_edges(canvas: Canvas, view: View, layout: Layout) -> None:
             for edge, look in zip(edges.values(), after, strict=True):
                 edge.draw(canvas, "updated", look)
     outputs = view.units(whole.L)
-    last = [Edge(f"{u.id}-cost", (u.id, "cost"), layout.path_to_cost(u)) for u in outputs]
+    last = [Connection(f"{u.id}-cost", (u.id, "cost"), layout.path_to_cost(u)) for u in outputs]
     _draw(canvas, view, last, [PLAIN] * len(last), turned=view.backward)
 
 
 def _draw(
-    canvas: Canvas, view: View, edges: list[Edge], looks: list[Look], *, turned: bool
+    canvas: Canvas, view: View, edges: list[Connection], looks: list[Look], *, turned: bool
 ) -> None:
     """Each edge, and the same turned round for the step in which δ flows back through it."""
     for edge in edges:  # the bands come first, so that they lie under every line

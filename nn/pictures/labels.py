@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import math
 
-from autograd.pictures import Colour, measured
-from autograd.pictures.markup import Words
+from autograd.pictures import Colour, Words, measured
 from autograd.support.wording import truncated
 from autograd.typesetting import Fenced, Math, row
 from nn import formulas

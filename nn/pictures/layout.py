@@ -11,8 +11,7 @@ import math
 from collections.abc import Iterable
 from itertools import pairwise
 
-from autograd.pictures.canvas import Point, Size
-from autograd.pictures.markup import Words
+from autograd.pictures import Point, Size, Words
 from nn.pictures import labels
 from nn.pictures.labels import LINE
 from nn.pictures.view import Parameter, Unit, View

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from itertools import pairwise
 
-from autograd.pictures import Canvas, Colour
-from autograd.pictures.canvas import Point
-from autograd.pictures.markup import Words
+from autograd.pictures import Canvas, Colour, Point, Words
 from autograd.stepping import format_number
 from nn.pictures import labels
 from nn.pictures.edges import draw_edges
@@ -22,7 +20,7 @@ ALARM = {"class": "overlay", "color": Colour.ALARM, "penwidth": "5"}
 TINTS = {Colour.INK: Colour.FAINT, Colour.VALUE: Colour.VALUE_TINT, Colour.GRAD: "#fff1e2"}
 
 
-class Painter:
+class NetworkPainter:
     def __init__(self, view: View) -> None:
         self.view, self.layout, self.canvas = view, Layout(view), Canvas()
         self.shading = Shading(view.one.delta.values())

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from autograd.support.wording import shortened, truncated
-from autograd.typesetting import Fenced, Figures, Math, Name, Number, row
-from autograd.typesetting.figures import BLANK
+from autograd.typesetting import BLANK, Fenced, Figures, Math, Name, Number, row
 from nn import formulas
 
 if TYPE_CHECKING:

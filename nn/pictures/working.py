@@ -10,13 +10,13 @@ from autograd.typesetting import (
     Block,
     Equation,
     Math,
+    Matrix,
     Name,
     Paragraph,
     factor,
     joined,
     row,
 )  # fmt: skip
-from autograd.typesetting.tree import Matrix
 from nn import formulas
 from nn.pictures.view import Parameter, Unit, View
 

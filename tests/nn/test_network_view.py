@@ -1,10 +1,12 @@
 import math
+import re
 from xml.etree.ElementTree import fromstring
 
 import pytest
 
 import nn
 from autograd.pictures import Colour
+from autograd.typesetting import as_text
 from tests.networks import mazur, three_three_two, two_one_two
 from tests.pictures.reading import all_words, contrast, groups, luminance, outline, size, words
 
@@ -14,19 +16,23 @@ def fill(picture, neuron):
 
 
 def is_grey(picture, neuron):
-    return "stroke-dasharray" in outline(groups(picture, "node")[neuron])
+    return len({*bytes.fromhex(fill(picture, neuron)[1:])} - {*range(200, 220)}) == 0
 
 
 def edge_labels(picture):
-    nodes = groups(picture, "node")
-    return {id.removesuffix("-label"): words(nodes[id]) for id in nodes if id.endswith("-label")}
+    """By edge. Two labels on one edge would be run together."""
+    labels = {}
+    for id, node in groups(picture, "node").items():
+        if match := re.fullmatch(r"(n\d+_\d+-n\d+_\d+)-\w+", id):
+            labels[match[1]] = labels.get(match[1], "") + words(node)
+    return labels
 
 
 def test_each_neuron_shows_its_a_and_delta():
     shown = all_words(nn.explain(*three_three_two()).draw(precision=6))
-    for delta in "₁ = −0.0944271", "₂ = 0.108951", "₁ = −0.0234246", "₃ = −0.00746346":
+    for delta in "⁽³⁾₁ = −0.0944271", "⁽³⁾₂ = 0.108951", "⁽²⁾₁ = −0.0234246", "⁽²⁾₃ = −0.00746346":
         assert f"δ{delta}" in shown
-    assert f"z₂ = −0.65 a₂ = {1 / (1 + math.exp(0.65)):.6g} δ₂ = 0.0140765" in shown
+    assert f"z⁽²⁾₂ = −0.65 a⁽²⁾₂ = {1 / (1 + math.exp(0.65)):.6g} δ⁽²⁾₂ = 0.0140765" in shown
     assert "E = 0.175641" in shown
 
 
@@ -57,15 +63,18 @@ def test_formulas_follow_the_model_and_the_loss():
     shown = all_words(nn.explain(model, [1, 2], 2, loss=nn.cross_entropy).draw())
     assert "z⁽³⁾ = W⁽³⁾ a⁽²⁾ a⁽³⁾ = z⁽³⁾" in shown
     assert "δ⁽³⁾ = p − y" in shown
-    assert "E = cross_entropy(a⁽³⁾, y)" in shown
-    assert "y = 2 " in shown
+    assert "p = softmax(a⁽³⁾) E = −Σₖ yₖ ln pₖ" in shown
+    assert "y₂ = 0" in shown and "y₃ = 1" in shown
 
 
 def test_the_backward_view_shows_the_terms_of_mazurs_sum():
     picture = nn.explain(*mazur()).draw(backward=True, precision=4)
     labels = edge_labels(picture)
-    assert (labels["n2_1-n3_1"], labels["n2_1-n3_2"]) == ("0.4·δ₁ = 0.0554", "0.5·δ₂ = −0.01905")
-    assert "Σ = 0.03635 f′ = 0.2413 δ₁ = 0.008771" in all_words(picture)
+    assert (labels["n2_1-n3_1"], labels["n2_1-n3_2"]) == (
+        "0.4·δ⁽³⁾₁ = 0.0554",
+        "0.5·δ⁽³⁾₂ = −0.01905",
+    )
+    assert "Σ = 0.03635 f′ = 0.2413 δ⁽²⁾₁ = 0.008771" in all_words(picture)
     assert "n3_1 -> n2_1" in picture.dot
 
 
@@ -123,14 +132,14 @@ def test_a_crowded_edge_that_carries_delta_is_never_labelled_with_a_bare_weight(
 def test_sample_picks_whose_numbers_are_shown():
     model = nn.MLP.from_arrays([[[2.0]]], None)
     shown = all_words(nn.explain(model, [[1], [5]], [0, 3]).draw(sample=1))
-    assert "z₁ = 10 a₁ = 10 δ₁ = 7" in shown
+    assert "z⁽²⁾₁ = 10 a⁽²⁾₁ = 10 δ⁽²⁾₁ = 7" in shown
     assert "sample 2 of 2" in shown
 
 
 def test_wide_layers_are_shortened():
     picture = nn.explain(nn.MLP(784, [30, 10], seed=0), [0.5] * 784, [0] * 10).draw()
     shown = all_words(picture)
-    assert all(part in shown for part in ("⋮ 779 more", "⋮ 25 more", "⋮ 5 more", "x₇₈₄ = 0.5"))
+    assert all(part in shown for part in ("⋮ 779 more", "⋮ 25 more", "⋮ 5 more", "x₇₈₄ 0.5"))
     assert max(size(picture)) < 1440
 
 
@@ -140,9 +149,10 @@ def test_a_deep_network_is_shortened(backward):
     picture = nn.explain(model, [1], [0]).draw(backward=backward, max_layers=4)
     assert "96 more layers" in all_words(picture)
     recording = picture.player.recording
-    ids = {part.get("id", "").removeprefix("a_") for part in fromstring(picture.svg).iter()}
+    played_svg = re.search("<svg.*?</svg>", picture.player.html, re.DOTALL)[0]
+    ids = {part.get("id") for part in fromstring(played_svg).iter()}
     for frame in [*recording.frames, *recording.origins.values()]:
-        assert ids.issuperset(frame.reveal + frame.focus)
+        assert ids.issuperset(frame.reveal + frame.focus + frame.conceal)
 
 
 def test_a_network_that_has_blown_up_is_still_drawn():
@@ -151,8 +161,8 @@ def test_a_network_that_has_blown_up_is_still_drawn():
     model.layers[0].neurons[0].w[0].data = math.inf
     for backward in False, True:
         picture = nn.explain(model, x, y).draw(backward=backward)
-        assert "δ₁ = NaN" in all_words(picture)
-        assert outline(groups(picture, "node")["n3_1"])["stroke"] == Colour.ALARM
+        assert "δ⁽²⁾₁ = nan" in all_words(picture)
+        assert outline(groups(picture, "node")["n3_1-bad_a"])["stroke"] == Colour.ALARM
 
 
 def test_a_perfect_fit_has_no_shading():
@@ -193,7 +203,7 @@ def test_a_bad_option_is_refused_with_advice(options, error, advice):
 
 def played(explanation):
     frames = explanation.draw().player.recording.frames
-    return "\n".join(line for frame in frames for line in frame.working[0].lines)
+    return " ".join(as_text(block for frame in frames for block in frame.working).split())
 
 
 def test_the_player_shows_a_penalty_as_a_term_of_its_own():
@@ -206,11 +216,11 @@ def test_the_player_shows_a_penalty_as_a_term_of_its_own():
     text = played(nn.explain(model, [2], [2], loss=penalised))  # δ = 3·2 + 1 − 2
     assert "= 5 · 2 + R = 16" in text and "= 5 + R = 7" in text
     assert "R" not in played(nn.explain(model, [2], [2]))
-    assert "∂E/∂W⁽²⁾ = δ⁽²⁾ a⁽¹⁾ᵀ + R\n∂E/∂b⁽²⁾ = δ⁽²⁾ + R" in text
+    assert "∂E/∂W⁽²⁾ = δ⁽²⁾ a⁽¹⁾ᵀ + R" in text and "∂E/∂b⁽²⁾ = δ⁽²⁾ + R" in text
     shown = all_words(nn.explain(model, [2], [2], loss=penalised).draw(backward=True))
     assert "∂E/∂W⁽²⁾ = δ⁽²⁾ a⁽¹⁾ᵀ + R" in shown and "R comes from" in shown
 
 
 def test_the_player_shows_no_rounding_error_as_a_sum():
     model = nn.MLP.from_arrays([[[0.1, 0.2, -0.3]]], None, activation=None)
-    assert "(−0.3) · 1\n  ≈ 0" in played(nn.explain(model, [1, 1, 1], [1]))
+    assert "(−0.3) · 1 ≈ 0" in played(nn.explain(model, [1, 1, 1], [1]))

@@ -182,18 +182,19 @@ def test_labels_stay_text_in_the_page(play):
 def test_a_network_plays_forward_and_then_backward(play, backward):
     page = play(nn.explain(*three_three_two()).draw(backward=backward))
     assert "E = 0.176" not in visible(page)
-    press(page, "ArrowRight", 6)  # five neurons, and the cost
+    press(page, "ArrowRight", 7)  # the input, five neurons, and the cost
     assert "E = 0.176" in visible(page)
-    assert "δ₁ =" not in visible(page)
-    press(page, "ArrowRight")
-    assert "δ₁ = −0.0944" in visible(page)
-    assert "δ₂ = 0.109" not in visible(page)
+    assert "δ⁽³⁾₁ =" not in visible(page)
+    press(page, "ArrowRight", 2)
+    assert "δ⁽³⁾₁ = −0.0944" in visible(page)
+    assert "δ⁽³⁾₂ = 0.109" not in visible(page)
     page.click("#n2_1")
     origin = page.locator(".origin").inner_text()
     assert all(part in origin for part in ("0.3 · (−0.0944)", "(−0.6) · 0.109", "= −0.0234"))
-    assert highlighted(page) == {"n2_1", "n2_1-n3_1", "n2_1-n3_2", "n3_1-cost", "n3_2-cost"}
+    edges = "n2_1-n3_1", "n2_1-n3_2", "n3_1-cost", "n3_2-cost"
+    assert highlighted(page) == {"n2_1", *(e + way for e in edges for way in ("-back", "-turned"))}
     press(page, "End")
-    assert "δ₃ = −0.00746" in visible(page)
+    assert "δ⁽²⁾₃ = −0.00746" in visible(page)
 
 
 def test_players_in_a_notebook_keep_to_themselves(page):

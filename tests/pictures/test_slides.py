@@ -71,7 +71,7 @@ def test_a_network_fits_a_slide_with_large_text_and_nothing_overlapping(page, ne
     crossed = [
         (edge["id"], text["words"])
         for edge, text in itertools.product(found["edges"], texts)
-        if text["owner"] != f"{edge['id']}-label" and any(holds(text, p) for p in edge["points"])
+        if text["owner"] != f"{edge['id']}-value" and any(holds(text, p) for p in edge["points"])
     ]
     assert crossed == []
 
