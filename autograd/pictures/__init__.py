@@ -14,6 +14,7 @@ The circuit view, in reading order:
 4. `painter.py`    that on a canvas, as `boxes.py` or `gates.py`, over a `caption.py`
 5. `wiring.py`     the place of each part, from `layout.py`
 6. `recording.py`  its steps, as frames
+7. `stills.py`     the picture itself: one of those frames, or each `.grad` as it stands
 
 What every view shares, that of `nn` too:
 

@@ -22,11 +22,11 @@ GAP, KEY_HEIGHT = 14, 30  # points
 SHORTEST_LINE, LONGEST_LINE = 70, 120  # characters
 
 
-def add_caption(painter: Painter, notes: Mapping[str, str], legend: bool) -> Point:
+def add_caption(painter: Painter, notes: Mapping[str, str]) -> Point:
     """Put the key and the notes under the graph, and return the middle of their lower edge."""
     canvas, (top_left, bottom_right) = painter.canvas, painter.wiring.corners()
     at = complex((top_left + bottom_right).real / 2, bottom_right.imag + GAP / 2)
-    if legend:
+    if painter.circuit.legend:
         key = "".join(_key(painter.circuit))
         canvas.table(at + (GAP + KEY_HEIGHT / 2) * 1j, [key], "key", "caption")
         at += (GAP + KEY_HEIGHT) * 1j

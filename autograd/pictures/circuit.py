@@ -31,6 +31,7 @@ class Circuit:
     style: str
     direction: str
     hide: frozenset[str]
+    legend: bool
     roles: Mapping[Value, Role]
     grads: Mapping[Value, Any]
     stale: set[Value]

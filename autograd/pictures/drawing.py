@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,27 +16,17 @@ from autograd.pictures.arguments import (
     parameters_in,
     values_in,
 )
-from autograd.pictures.boxes import Boxes
-from autograd.pictures.canvas import Point
-from autograd.pictures.caption import add_caption, notes_on, with_explanation
+from autograd.pictures.caption import notes_on
 from autograd.pictures.circuit import Circuit, is_nan
 from autograd.pictures.excerpt import MOST_NODES
 from autograd.pictures.finished import FinishedPass
-from autograd.pictures.frames import Recording
-from autograd.pictures.gates import Gates
-from autograd.pictures.marks import note_on, wrong_grads
 from autograd.pictures.picture import Picture
-from autograd.pictures.recording import Director
-from autograd.pictures.roles import Role, assign_roles
+from autograd.pictures.roles import assign_roles
+from autograd.pictures.stills import picture_of
 from autograd.stepping import Backprop, Pass, is_stale
 from autograd.support.collector import without_garbage_collection
 from autograd.support.wording import checked_count
 from autograd.value import Value
-
-STYLES = {"boxes": Boxes, "gates": Gates}
-FROM_THEIR_SUM = {
-    "note-sum": "There are several results, so the backward pass starts from their sum."
-}
 
 
 @without_garbage_collection
@@ -88,39 +77,23 @@ def draw(
     graph = walk.nodes if len(ends) == 1 else walk.nodes[:-1]
     current = None if moment is None else walk.order[moment.position]
 
-    room = _room(graph, around is not None, depth, max_nodes)
     centre = current if around is None else walk.node(around)
-    if room is None:
-        shown = set(graph)
-    elif centre is None:
-        shown = excerpt.behind(results, room)
-    else:
-        shown = excerpt.around(centre, sweep, room)
-
-    part = excerpt.cut_out(shown, graph)
-    part.check_size()
+    room = _room(graph, around is not None, depth, max_nodes)
+    part = excerpt.within(room, graph, results, centre, sweep)
     circuit = Circuit(
         excerpt=part,
         narrator=sweep.narrator,
         style=style,
         direction=direction,
         hide=hide,
+        legend=legend,
         roles=assign_roles(part.nodes, results, parameters, sweep.narrator.names),
         grads={node: walk.derivative_of(node) for node in part.nodes},
         stale=set(filter(is_stale, part.nodes)),
     )
     circuit.first_nan = _first_nan(circuit, graph, sweep)
-    notes = notes_on(circuit, graph, centre)
-
-    played = _to_be_played(circuit, sweep, ends)
-    painter = STYLES[style](played)
-    bottom = add_caption(painter, notes | (FROM_THEIR_SUM if len(ends) > 1 else {}), legend)
     position = None if moment is None else moment.position
-    recording = Director(played, painter.canvas, sweep).record(position)
-    if current is None:
-        assert isinstance(walk, Backprop)
-        return Picture(_as_it_stands(circuit, notes, walk, ends, legend), recording)
-    return Picture(_at_a_step(played, recording, sweep, current, bottom), recording)
+    return picture_of(circuit, notes_on(circuit, graph, centre), sweep, ends, position)
 
 
 def _ends(results: Sequence[Value]) -> list[Value]:
@@ -163,50 +136,3 @@ def _first_nan(circuit: Circuit, graph: Sequence[Value], sweep: FinishedPass) ->
     in_grads = (node for node in sweep.walk.order if is_nan(sweep.walk.derivative_of(node)))
     searches = {"values": in_values, "grads": in_grads}
     return next((x for kind in searches if kind not in circuit.hide for x in searches[kind]), None)
-
-
-def _to_be_played(circuit: Circuit, sweep: FinishedPass, ends: list[Value]) -> Circuit:
-    if len(ends) > 1:  # the player needs the sum that it starts from
-        total = sweep.walk.root
-        circuit = dataclasses.replace(
-            circuit,
-            excerpt=excerpt.cut_out({*circuit.ids, total}, sweep.walk.nodes),
-            roles={**circuit.roles, total: Role.RESULT},
-            grads={**circuit.grads, total: 1.0},
-        )
-    steps = filter(None, map(sweep.step_of, circuit.ids))
-    terms = (term for step in steps for term in step.terms if term.consumer in circuit.ids)
-    return dataclasses.replace(circuit, terms={(t.consumer, t.place): t for t in terms})
-
-
-def _as_it_stands(
-    circuit: Circuit, notes: dict[str, str], walk: Backprop, ends: list[Value], legend: bool
-) -> str:
-    """The picture with each `.grad` in the place of what a sweep gives."""
-    once, nan, notes = circuit.grads, circuit.first_nan, dict(notes)
-    wrong = {} if "grads" in circuit.hide else wrong_grads(walk, ends, once)
-    circuit = dataclasses.replace(
-        circuit,
-        grads={node: node.grad for node in once},
-        marks={node: ["one sweep", f"gives {circuit.number(once[node])}"] for node in wrong},
-    )
-    if wrong:
-        notes["note-marks"] = note_on(walk, wrong, one_result=len(ends) == 1)
-    if nan is not None and not circuit.shows_nan_value(nan) and not is_nan(nan.grad):
-        circuit.first_nan = None  # backward() has yet to make it
-        del notes["note-nan"]
-    painter = STYLES[circuit.style](circuit)
-    add_caption(painter, notes, legend)
-    return painter.canvas.dot()
-
-
-def _at_a_step(
-    circuit: Circuit, recording: Recording, sweep: FinishedPass, current: Value, bottom: Point
-) -> str:
-    """The frame at which the player opens, with the step's words under it."""
-    others = [sweep.explain(node) for node in circuit.ids]
-    canvas = with_explanation(recording.canvas, bottom, sweep.explain(current), others)
-    frames = recording.frames
-    if current not in circuit.ids:  # then that frame is about another node
-        frames = [dataclasses.replace(frame, focus=[], conceal=[]) for frame in frames]
-    return Recording(canvas, frames, {}).still(recording.start)

@@ -78,6 +78,20 @@ def is_readable(graph: Sequence[Value]) -> bool:
     return fits and len(whole.edges) <= READABLE_EDGES
 
 
+def within(
+    room: Room | None, graph: Sequence[Value], results: Sequence[Value], centre: Value | None,
+    finished: FinishedPass,
+) -> Excerpt:  # fmt: skip
+    """As much as there is room for: around the centre, or with none, behind the results."""
+    if room is None:
+        shown = set(graph)
+    else:
+        shown = behind(results, room) if centre is None else around(centre, finished, room)
+    part = cut_out(shown, graph)
+    part.check_size()
+    return part
+
+
 def behind(results: Sequence[Value], room: Room) -> set[Value]:
     """The results, and the nearest of the nodes that they were computed from.
 

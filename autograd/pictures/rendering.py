@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -56,6 +57,24 @@ def _tidied(svg: str) -> str:
     svg = svg.replace('font-family="Menlo"', f'font-family="{MONO}"')
     # Comments and titles hold only our inner names for nodes, which would show as tooltips.
     return re.sub(r"(<!--.*?-->|<title>.*?</title>)\n?", "", svg[svg.index("<svg") :])
+
+
+def with_plain_indices(svg: str) -> str:
+    """The SVG with its indices as ordinary letters, made small and then raised or lowered.
+
+    Few fonts have ₁ or ⁽. For their sake, Typst would set the whole line in a wider font.
+
+    >>> with_plain_indices("<text>x₁₂</text>")
+    '<text>x<tspan font-size="70%" baseline-shift="-0.25em">12</tspan></text>'
+    """
+
+    def small(match: re.Match[str]) -> str:
+        shift, letters = "0.5em" if match[1] else "-0.25em", unicodedata.normalize("NFKC", match[0])
+        return f'<tspan font-size="70%" baseline-shift="{shift}">{letters}</tspan>'
+
+    # Only between tags, since a tooltip is an attribute.
+    indices = re.compile("([⁰¹²³⁴-⁹⁻⁽⁾ᵀ]+)|[₀-₉ᵢⱼₖₙ]+")
+    return re.sub(">[^<]+</text>", lambda line: indices.sub(small, line[0]), svg)
 
 
 def _with_mac_fonts(dot: str) -> str:
