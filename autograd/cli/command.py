@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from autograd.cli.expressions import read_expression, read_values
 from autograd.cli.prompt import debug
-from autograd.cli.script import prompting, run_script
+from autograd.cli.script import prompting, quizzing, run_script
 from autograd.stepping import (
     Backprop,
     Terminal,
@@ -28,6 +28,7 @@ from autograd.value import Value
 EXAMPLES = """examples:
   stepgrad "x*y + sin(x)" x=2 y=3
   stepgrad "u = x*y; u + sin(u)" x=2 y=3 --debug
+  stepgrad "x*w + x^2" x=2 w=3 --quiz
   stepgrad "1/(1 + e^-z)" z=0.5 -o graph.svg
   stepgrad train.py --epochs 3       stops at the script's first backward()
   stepgrad -o pass.html train.py     saves that pass instead
@@ -84,13 +85,17 @@ def _split(argv: list[str]) -> tuple[list[str], list[str] | None]:
     ours, args = argv[: k + 1], argv[k + 1 :]
     if args[:1] == ["--"]:
         return ours, args[1:]
-    # People put -o last, as they do after an expression. It is ours unless the script has its own.
-    match args[-2:]:
-        case ["-o" | "--output" as option, file] if file.lower().endswith(_PICTURES):
-            text = Path(argv[k]).read_bytes() if os.path.isfile(argv[k]) else b""
-            if not re.search(rb"""['"]%s['"]""" % option.encode(), text):
-                return [*ours, option, file], args[:-2]
-    return ours, args
+    # People put our options last, as they do after an expression. A script may have its own.
+    match args:
+        case [*rest, "-o" | "--output" as option, file] if file.lower().endswith(_PICTURES):
+            last = [option, file]
+        case [*rest, "--quiz" as option]:
+            last = [option]
+        case _:
+            return ours, args
+    text = Path(argv[k]).read_bytes() if os.path.isfile(argv[k]) else b""
+    is_the_scripts = re.search(rb"""['"]%s['"]""" % option.encode(), text)
+    return (ours, args) if is_the_scripts else ([*ours, *last], rest)
 
 
 def _options(argv: Sequence[str]) -> argparse.Namespace:
@@ -104,6 +109,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     add("expression", help='in quotes, as in "u = x*y; u + 1"; or a script.py and its arguments')
     add("values", nargs="*", default=[], metavar="name=value", help="one for each variable")
     add("-d", "--debug", action="store_true", help="step through it at a prompt")
+    add("--quiz", action="store_true", help="ask for each gradient before showing it")
     add("-o", "--output", metavar="FILE", help="draw the graph: .svg, .png, .pdf, .dot or .html")
     add("-p", "--precision", type=int, default=4, metavar="N", help="digits in a step (default 4)")
     add("-q", "--quiet", action="store_true", help="print only the value and the gradients")
@@ -113,7 +119,10 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     # A space in front keeps argparse from reading -x*y, or -omega*t, as an option.
     is_option = re.compile(r"-[dopqh]|-p\d+|--|--[a-z][a-z-]+(=.*)?").fullmatch
     words = [f" {word}" if word.startswith("-") and not is_option(word) else word for word in argv]
-    return parser.parse_intermixed_args([word for word in words if word != "--"])
+    options = parser.parse_intermixed_args([word for word in words if word != "--"])
+    if options.quiz and (options.quiet or options.output):
+        raise ValueError("--quiet and -o would give away the answers to --quiz. Leave them out.")
+    return options
 
 
 def _run_script(options: argparse.Namespace, args: list[str]) -> int:
@@ -135,9 +144,8 @@ def _run_script(options: argparse.Namespace, args: list[str]) -> int:
         return 0
 
     folder = os.getcwd()
-    return run_script(
-        options.expression, args, save if options.output else prompting(terminal, precision)
-    )
+    stop = (quizzing if options.quiz else prompting)(terminal, precision)
+    return run_script(options.expression, args, save if options.output else stop)
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -146,8 +154,8 @@ def _run(options: argparse.Namespace) -> int:
     backprop = Backprop(root, precision=options.precision, indices=not terminal.ascii)
     if options.output is not None:
         _draw(root, options.output.strip(), options.precision)
-    if options.debug:
-        debug(backprop, ascii=options.ascii)
+    if options.debug or options.quiz:
+        debug(backprop, quiz=options.quiz, ascii=options.ascii)
         return 0
     if not options.quiet:
         terminal.say("\n  ".join(["forward pass", *forward_lines(backprop, backprop.nodes)]) + "\n")

@@ -96,6 +96,28 @@ def read_expression(text: str, values: Mapping[str, float]) -> tuple[Value, list
     return root, inputs
 
 
+def read_number(text: str, values: Mapping[str, float]) -> float:
+    """What some arithmetic comes to.
+
+    >>> read_number("1·3 − ½*x²", {"x": 2.0})
+    1.0
+    """
+    if "(" not in text and (comma := re.search(r"[0-9.]*[0-9], ?[0-9]+", text)):
+        raise ValueError(
+            f"{reprlib.repr(comma[0])} can be read in two ways. "
+            "Write a decimal point, as in 0.5, and no commas in thousands."
+        )
+    match parse(text, FUNCTIONS):
+        case [ast.Expr(value=tree)]:
+            called = [part.func for part in ast.walk(tree) if isinstance(part, ast.Call)]
+            for part in ast.walk(tree):
+                is_name = isinstance(part, ast.Name) and part not in called
+                if is_name and (name := ast.unparse(part)) not in {*values, *CONSTANTS}:
+                    raise ValueError(f"{reprlib.repr(name)} is not a number or a node's name.")
+            return float(_evaluate(tree, dict(values)))
+    raise ValueError("Write one number, or arithmetic such as 1*3 + 1*4.")
+
+
 def _named_number(name: str, value: str) -> tuple[str, float]:
     try:
         statements = parse(f"{name} = {value}", FUNCTIONS)

@@ -14,6 +14,7 @@ import reprlib
 from collections import defaultdict
 from typing import Any
 
+from autograd.cli.quiz import Quiz
 from autograd.stepping.backprop import Backprop
 from autograd.stepping.listing import listing, node_lines, source_listing, stops_on_line
 from autograd.stepping.passes import Pass
@@ -36,9 +37,12 @@ SHORT_FORMS = {
 SCREENFUL = 20
 
 
-def debug(root: Value | Backprop, *, precision: int = 4, ascii: bool = False) -> None:
+def debug(
+    root: Value | Backprop, *, quiz: bool = False, precision: int = 4, ascii: bool = False
+) -> None:
     """Walk through the backward pass at a prompt. Type `help` there for the commands.
 
+    With `quiz=True`, it asks you for each gradient before it shows it, and keeps a score.
     It takes up a `Backprop` where that stands. `ascii=True` is for a font that lacks ∂ or ①.
 
     >>> import io
@@ -56,7 +60,7 @@ def debug(root: Value | Backprop, *, precision: int = 4, ascii: bool = False) ->
         raise TypeError("The prompt is for a backward pass. Step a ForwardMode with its .step().")
     if not isinstance(root, Backprop):
         root = Backprop(root, precision=precision, indices=not terminal.ascii)
-    Prompt(root, terminal).run()
+    (Quiz if quiz else Prompt)(root, terminal).run()
 
 
 class Prompt(cmd.Cmd):

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Sequence
 
 from autograd.cli.prompt import COMMANDS, Prompt, count_in
+from autograd.cli.quiz import Quiz
 from autograd.stepping import Backprop, Terminal, record
 from autograd.value import Value
 
@@ -42,6 +43,17 @@ def prompting(terminal: Terminal, precision: int) -> Stop:
         if prompt.next_stop is None:
             raise SystemExit(0)
         return prompt.next_stop
+
+    return stop
+
+
+def quizzing(terminal: Terminal, precision: int) -> Stop:
+    def stop(root: Value) -> int:
+        backprop = Backprop(root, precision=precision, indices=not terminal.ascii)
+        Quiz(backprop, terminal).run()
+        if not backprop.done:  # as at the prompt, to quit is to stop the script
+            raise SystemExit(0)
+        return 0
 
     return stop
 

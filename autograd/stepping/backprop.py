@@ -69,8 +69,9 @@ class Backprop(Pass):
         >>> backprop.check().mistakes[0].causes
         ('the operands of E are swapped',)
         """
-        return check(self, self._marker(), answers)
+        return check(self, self._marker, answers)
 
+    @cached_property
     def _marker(self) -> Marker:
         return Marker(self.order, self._consumers, self._derivatives)
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from autograd.stepping.marking.gradients import Marker, Verdict
-from autograd.stepping.marking.report import Mistake, Part, Report, either, told_apart
+from autograd.stepping.marking.report import Mistake, Part, Report, told_apart
 from autograd.stepping.narrator import Narrator
 from autograd.stepping.passes import Pass
 from autograd.support.wording import counted, describe, shortened
@@ -109,7 +109,7 @@ def _failed(
     narrator = walk.narrator
 
     def sentence(node: Value) -> Paragraph:
-        causes = f": {either(mistakes[node].causes)}."
+        causes = f": {mistakes[node].verdict}."
         if node not in wrong:
             return Paragraph(narrator.gradient(node), causes)
         given, expected = told_apart(answers[node], wrong[node].expected, narrator.precision)

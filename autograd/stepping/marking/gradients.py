@@ -13,7 +13,7 @@ from autograd.stepping.marking.habits import (
     Habit,
     best_verdict,
     fit_for,
-    habits_for,
+    habits_behind,
     is_by_hand,
     is_exact,
 )
@@ -72,12 +72,12 @@ class Marker:
     ) -> None:
         self.order, self.consumers, self.right = order, consumers, right
         self.small = sum(len(node.parents) for node in order) <= SMALL
-        self.slopes = functools.cache(lambda habit: Slopes(order[::-1], habit, self.small))
+        by_hand = order[::-1] if self.small else []
+        self.slopes = functools.cache(lambda habit: Slopes(by_hand, habit))
 
-    def judge(self, node: Value, answer: float, own: Numbers, habit: Habit) -> Verdict:
-        """One answer, given the student's `own` gradients of the nodes that this one feeds."""
-        outlets, written = self._outlets(node, own, habit), habit.written(answer)
-        expected = self._expected(node, outlets, habit)
+    def judge(self, node: Value, answer: float, outlets: Sequence[Outlet], habit: Habit) -> Verdict:
+        """One answer, given the student's own numbers on the paths out of its node."""
+        expected, written = self._expected(node, outlets, habit), habit.written(answer)
         # Someone who gets back to the true number has not made a second mistake.
         for right in (expected, Estimate(self.right.get(node, 0.0))):
             if right.agrees_with(written):
@@ -101,13 +101,15 @@ class Marker:
             shown = [x for node, x in inexact.items() if (node in by_hand) == short]
             if short and not any(shown):  # a 0 does not tell to how many decimals it is rounded
                 shown = [x for x in answers.values() if x % 1]
-            groups[short] = habits_for(shown[:SMALL], small=self.small)
+            groups[short] = habits_behind(shown[:SMALL], small=self.small)
         follow = functools.cache(lambda habit: self._follow(answers, inexact, habit))
         wrong = {}
         for node in filter(inexact.__contains__, self.order):
             habits = groups[node in by_hand]
             if self.small:
                 habits = fit_for(habits, [answers[node]], [self.right.get(node, 0.0)])
+            else:  # one pass is all that a large graph can afford
+                habits = habits[-1:]
             verdict = best_verdict(habits, lambda habit: follow(habit)[1][node])  # noqa: B023
             if verdict.slips:
                 wrong[node] = verdict
@@ -115,6 +117,31 @@ class Marker:
             habit = groups[next(iter(wrong)) in by_hand][0][0]
             return self._traced_back(wrong, answers, habit)
         return wrong
+
+    def mark_one(
+        self,
+        node: Value,
+        answer: float,
+        factors: Sequence[float],
+        known: Mapping[Value, Sequence[float]],
+    ) -> Verdict:
+        """One answer, worked from these `factors`, once all that comes before it has been shown.
+
+        `known` has each earlier gradient in the forms in which the student may have used it.
+        """
+
+        def judge(habit: Habit) -> Verdict:
+            own = {}
+            for y, forms in known.items():
+                right = Estimate(self.right.get(y, 0.0))
+                off = [abs(x - right.value) for x in (*forms, habit.value(right).value)]
+                own[y] = habit.kept(Estimate(right.value, max(off)))
+            slopes = Slopes(list(known), habit)
+            outlets = [Outlet(y, k, own[y], slopes[y][k]) for y, k in self.consumers[node]]
+            return self.judge(node, answer, outlets, habit)
+
+        groups = habits_behind([answer]) + (habits_behind(factors) if factors else [])
+        return best_verdict(fit_for(groups, [answer], [self.right.get(node, 0.0)]), judge)
 
     def _outlets(self, node: Value, own: Numbers, habit: Habit) -> list[Outlet]:
         slopes = self.slopes(habit)
@@ -139,7 +166,8 @@ class Marker:
         own, verdicts = dict(supposed or {}), {}
         for node in self.order:
             if node in doubtful:
-                verdicts[node] = verdict = self.judge(node, answers[node], own, habit)
+                outlets = self._outlets(node, own, habit)
+                verdicts[node] = verdict = self.judge(node, answers[node], outlets, habit)
                 if node.parents:
                     own[node] = habit.carried(answers[node], verdict.meant)
             elif node in answers:

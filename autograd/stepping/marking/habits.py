@@ -17,6 +17,7 @@ from autograd.stepping.marking.estimates import Estimate
 
 BY_HAND = 5  # significant digits. A longer number comes from a calculator or from code.
 IN_FULL = 13  # and one this long was never rounded
+MOST_READ = 2000  # answers, which are plenty to tell a habit by
 ANY = 300  # as a number of decimals or digits: no limit
 
 
@@ -107,12 +108,28 @@ class Habit:
 EXACT = Habit(noise=1e-12)
 
 
-def habits_for(shown: Sequence[float], *, small: bool = True) -> list[list[Habit]]:
+def habits_for(
+    arrays: Sequence[tuple[Sequence[float], Sequence[float]]], *, small: bool
+) -> list[list[Habit]]:
+    """The habits to try on work that comes as arrays, each given beside the right one."""
+    inexact = [x for x, right in arrays if not all(map(is_exact, x, right))]
+    by_hand = [x for x in inexact if all(map(is_by_hand, x))]
+    short = [number for x in by_hand for number in x if number]
+    long = [number for x in inexact if x not in by_hand for number in x]
+    if not (short or long):  # a 0 does not tell to how many decimals it is rounded
+        long = [number for x, _ in arrays for number in x if number % 1]
+    shown = [numbers for numbers in (long, short) if numbers] or [[]]
+    groups = [group for numbers in shown for group in habits_behind(numbers, small=small)]
+    answers, right = ([number for pair in arrays for number in pair[k]] for k in (0, 1))
+    return fit_for(groups, answers, right)
+
+
+def habits_behind(shown: Sequence[float], *, small: bool = True) -> list[list[Habit]]:
     """The habits that can lie behind these inexact answers, in groups from strict to generous.
 
     Only a `small` problem can have had its forward pass done by hand.
     """
-    numbers = [x for x in shown if x and math.isfinite(x)]
+    numbers = [x for x in shown if x and math.isfinite(x)][:MOST_READ]
     if not numbers:
         return [[Habit(decimals=4)]]  # a bare 0 can stand only for something tiny
     digits = [digits_of(x) for x in numbers]
@@ -125,11 +142,11 @@ def habits_for(shown: Sequence[float], *, small: bool = True) -> list[list[Habit
     machine = Habit(decimals=most_decimals)
     is_code = most_digits >= IN_FULL or (most_digits > BY_HAND and all(map(_is_single, numbers)))
     hand = machine if is_code else replace(machine, working=working)
-    if not small:
-        return [[hand]]
     groups = [[machine]] if most_digits > BY_HAND else []
     if most_digits >= IN_FULL and not all(map(_is_single, numbers)):
         groups.insert(0, [EXACT])
+    if not small:
+        return groups or [[machine]]
     # People round the activations to 0.87, say, and then keep every digit of what follows.
     early = [replace(hand, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
     groups.append([hand, replace(hand, cuts=True), *early])

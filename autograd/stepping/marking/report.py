@@ -30,6 +30,10 @@ class Mistake:
         """Every slip that fits, which may be none."""
         return tuple(dict.fromkeys(self._find_causes()))
 
+    @property
+    def verdict(self) -> str:
+        return either(self.causes)
+
     def __repr__(self) -> str:
         network = f"layer={self.layer}, formula={self.formula}"
         place = network if self.node is None else f"node={self.node!r}"
@@ -47,7 +51,11 @@ class Report:
     """
 
     def __init__(
-        self, mistakes: Sequence[Mistake], write: Callable[[], list[Part]], *, empty: bool = False
+        self,
+        mistakes: Sequence[Mistake],
+        write: Callable[[], Sequence[Part]],
+        *,
+        empty: bool = False,
     ) -> None:
         self.mistakes = list(mistakes)  # in the order of the backward pass
         self.ok = not self.mistakes and not empty
@@ -58,7 +66,7 @@ class Report:
         return self.ok
 
     @cached_property
-    def _parts(self) -> list[Part]:
+    def _parts(self) -> Sequence[Part]:
         return self._write()
 
     def __repr__(self) -> str:

@@ -55,7 +55,6 @@ def slips_of(outlets: Sequence[Outlet], habit: Habit) -> Iterator[Slip]:
         y, others = outlet.consumer, right - share if is_fork else Estimate(0.0)
         if is_fork:
             yield Slip(MISSED, y, others)
-            yield Slip(OVERWRITTEN, y, share)
             yield Slip(SIGN_OF_ONE, y, others - share)
         yield Slip(NO_UPSTREAM, y, others + outlet.local)
         if abs(outlet.local.value) != 1:  # to leave out a −1 is to get the sign wrong
@@ -65,6 +64,8 @@ def slips_of(outlets: Sequence[Outlet], habit: Habit) -> Iterator[Slip]:
             yield Slip(SWAPPED, y, others + each)
         swapped.append(mixed_up[0] if mixed_up else share)
     if is_fork:
+        for outlet, share in zip(outlets, shares, strict=True):
+            yield Slip(OVERWRITTEN, outlet.consumer, share)
         yield Slip(NO_UPSTREAMS, None, total([outlet.local for outlet in outlets]))
         yield Slip(ALL_SWAPPED, None, total(swapped))
         yield Slip(MULTIPLIED, None, functools.reduce(operator.mul, shares))

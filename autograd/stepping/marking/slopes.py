@@ -2,54 +2,60 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+from autograd.backward import sweep, topological_order
 from autograd.engine.operands import CUT, as_number
 from autograd.stepping.marking.estimates import Estimate, total
 from autograd.stepping.marking.habits import Habit
 from autograd.value import Value
 
+WIDEST = 100  # operands. To move each of them in turn takes the square of their number.
 KINKED = "relu", "leaky_relu", "abs", "minimum", "maximum"  # books differ on the slope at a kink
 
 
 class Slopes(dict[Value, list[Estimate]]):
-    """For each of these nodes, its slope in each parent.
+    """For each node, its slope in each parent.
 
-    In a graph that is not `small`, each slope only gets the error of its own rounding.
+    Rounding is carried through `nodes`, oldest first. Any other slope has only its own error.
     """
 
-    def __init__(self, nodes: Sequence[Value], habit: Habit, small: bool) -> None:
+    def __init__(self, nodes: Sequence[Value], habit: Habit) -> None:
         self.habit = habit
         self.results: dict[Value, Estimate] = {}
-        for node in nodes if small else ():
-            self._work_out(node)
+        self.work_through(nodes)
+
+    def work_through(self, nodes: Sequence[Value]) -> None:
+        for node in nodes:
+            if 0 < len(node.parents) <= WIDEST and math.isfinite(data_of(node)):
+                # A user's primitive may refuse numbers that it never had.
+                with contextlib.suppress(Exception):
+                    self.results[node], self[node] = self._rerun(node)
+
+    def result(self, x: Value | float) -> Estimate:
+        if not isinstance(x, Value):
+            return Estimate(x)
+        return self.results.get(x) or self.habit.value(Estimate(data_of(x)))
 
     def __missing__(self, node: Value) -> list[Estimate]:
         noise = self.habit.noise  # 1 − tanh² is as far off as tanh is, however small it is itself
         slopes = [self.habit.slope(Estimate(x, noise if x else 0.0)) for x in node.local_grads]
         return self.setdefault(node, slopes)
 
-    def _work_out(self, node: Value) -> None:
-        exact = Estimate(data_of(node))
-        self.results[node] = self.habit.value(exact) if not node.parents else exact
-        if node.parents and math.isfinite(exact.value):
-            try:
-                self.results[node], self[node] = self._rerun(node)
-            except Exception:  # a user's primitive may refuse numbers that it never had
-                return
-
     def _rerun(self, node: Value) -> tuple[Estimate, list[Estimate]]:
         """Apply its operation again, with each number in turn moved as far as it may be off."""
         op, habit = node.operation, self.habit
         assert op is not None
         wanted = [isinstance(x, Value) for x in node.operands]
-        operands = [self.results[x] if isinstance(x, Value) else Estimate(x) for x in node.operands]
+        operands = list(map(self.result, node.operands))
         numbers = [x.value for x in operands]
         # Only changes count, since `.data` may no longer be what the slopes were recorded from.
         now = [data_of(x) for x in node.operands]
         edges = zip(node.parents, node.local_grads, strict=True)
-        error = total([self.results[parent] * Estimate(local) for parent, local in edges]).error
+        error = total([self.result(parent) * Estimate(local) for parent, local in edges]).error
         result = habit.value(Estimate(data_of(node) + op(*numbers) - op(*now), error))
 
         def slopes_at(point: list[float], y: float | None = None) -> Sequence[float]:
@@ -67,6 +73,27 @@ class Slopes(dict[Value, list[Estimate]]):
             span = Estimate.between(min(ends) - old + local, max(ends) - old + local)
             slopes.append(habit.slope(span if math.isfinite(span.error) else Estimate(local)))
         return result, slopes
+
+
+def estimate_slopes(
+    f: Callable[[list[Value]], Any], inputs: Sequence[Estimate], habit: Habit
+) -> tuple[Estimate, list[Estimate]]:
+    """What a function gives for inexact inputs, and its slope in each of them."""
+    leaves = [Value(x.value) for x in inputs]
+    root = f(leaves)
+    if not isinstance(root, Value):  # as from max(z, 0)
+        return Estimate(data_of(root)), [Estimate(0.0)] * len(leaves)
+    nodes = topological_order([root], since=leaves[0].serial)
+    slopes = Slopes([], habit)
+    slopes.results.update(zip(leaves, inputs, strict=True))
+    slopes.work_through(nodes)
+
+    def edges_of(y: Value) -> list[tuple[Value, Estimate]]:
+        edges = enumerate(zip(y.parents, slopes[y], strict=True))
+        return [(x, slope) for place, (x, slope) in edges if not is_cut(y, place, slope)]
+
+    grads = sweep(nodes, {root: Estimate(1.0)}, edges_of)
+    return slopes.result(root), [grads.get(leaf, Estimate(0.0)) for leaf in leaves]
 
 
 def _ends(name: str, operands: Sequence[Estimate]) -> Iterator[list[list[float]]]:

@@ -1,0 +1,156 @@
+"""The backward pass as a quiz: it asks for each gradient before it shows the step."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import importlib
+import math
+import re
+import textwrap
+from collections import Counter
+
+from autograd.cli.expressions import read_number
+from autograd.stepping import Backprop, Step, Terminal, printable
+from autograd.stepping.listing import listing, node_lines
+from autograd.stepping.marking.answers import causes_of
+from autograd.stepping.marking.report import either
+from autograd.support.wording import counted
+from autograd.value import Value
+
+HELP = """Type a number, or arithmetic such as 1*3 + 1*4. A node's name stands for its value.
+You can also type hint, skip, list or quit."""
+TRIES = 2
+MOST_PATHS = 10  # a sum over more is shown, and not asked for
+MOST_OPERANDS = 9
+SCREENFUL = 20
+AT_ONCE, WITH_HINT, SHOWN = "right at once", "right after a hint", "shown"
+
+
+class Quiz:
+    def __init__(self, backprop: Backprop, terminal: Terminal) -> None:
+        self.backprop, self.terminal, self.write = backprop, terminal, terminal.say
+        self.narrator = backprop.narrator
+        self.score: Counter[str] = Counter()
+        self.answers: dict[Value, float] = {}  # the right ones, as the student rounded them
+
+    def run(self) -> None:
+        with contextlib.suppress(ImportError):
+            importlib.import_module("readline")  # which gives `input` its arrow keys
+        self._list()
+        self.write("\n".join([*self.backprop.notes(), HELP]))
+        try:
+            while not self.backprop.done:
+                step = self.backprop.step_at(self.backprop.position)
+                self.write()
+                if len(step.terms) <= MOST_PATHS:
+                    self.score[self._ask(step)] += 1
+                self.write(self.backprop.step())
+        except (EOFError, KeyboardInterrupt):
+            self.write()
+        self._sum_up()
+
+    def _ask(self, step: Step) -> str:
+        self._pose(step)
+        hints = misses = 0
+        while (line := self._read(step)) != "skip":
+            if line != "hint":
+                if self._mark(step, line):
+                    return WITH_HINT if hints else AT_ONCE
+                if (misses := misses + 1) == TRIES:
+                    break
+            self._hint(step, hide=("grads",) if hints else ("grads", "locals"))
+            hints += 1
+        return SHOWN
+
+    def _pose(self, step: Step) -> None:
+        """All that the answer takes: what the node feeds, and the numbers that went in there."""
+        narrator, consumers = self.narrator, dict.fromkeys(term.consumer for term in step.terms)
+        operands = dict.fromkeys(
+            parent
+            for term in step.terms
+            for parent in term.consumer.parents
+            # Of a long dot product, only this node's partner matters.
+            if len(term.consumer.parents) <= MOST_OPERANDS or parent.data == term.local
+        )
+        values = [f"{narrator.shown[x]} = {narrator.number(x.data)}" for x in operands]
+        self.write(
+            f"question {step.number} of {len(self.backprop)}   {narrator.shown[step.node]} feeds"
+        )
+        self.write("\n".join("  " + line[2:] for line in node_lines(self.backprop, [*consumers])))
+        if values:
+            self.write(f"   where {', '.join(values[: 2 * MOST_OPERANDS])}")
+
+    def _hint(self, step: Step, hide: tuple[str, ...]) -> None:
+        """The step itself, with blanks. A second hint fills in the local derivatives."""
+        hiding = self.narrator.for_pictures(None, hide)
+        _, working = str(dataclasses.replace(step, _narrator=hiding)).split("\n", 1)
+        self.write(f"Hint: use chain rule {'①②'[step.rule - 1]}.\n{working}")
+
+    def _read(self, step: Step) -> str:
+        """The next line that is hint, skip or a readable answer."""
+        prompt = self.terminal.fitted(f"{self.narrator.gradient(step.node)} = ")
+        while True:
+            try:
+                line = input(prompt).strip()
+                word = line.lower()
+                if word in ("q", "quit", "exit", "quit()", "exit()"):
+                    self._quit(line)
+                elif word in ("hint", "?", "skip"):
+                    return "skip" if word == "skip" else "hint"
+                elif word == "list":
+                    self._list()
+                elif word in ("help", ""):  # a stray Enter must not give the answer away
+                    self.write(HELP)
+                else:
+                    self._number(line, step)
+                    return line
+            except ValueError as error:  # which costs no try
+                self.write(f"*** {printable(str(error))}")
+
+    def _quit(self, line: str) -> None:
+        if line in self.backprop and len(line) == 1:
+            raise ValueError(
+                f"{line} is also a node. Type quit to leave, or ({line}) for its value."
+            )
+        raise EOFError
+
+    def _number(self, line: str, step: Step) -> float:
+        last = re.split(r"≈|(?<![<>=!])=(?!=)", line)[-1]  # as in dy/dx = 3 + 4 = 7
+        words = re.findall(r"[^\W\d]\w*", last)
+        names = {word: self.backprop.node(word).data for word in words if word in self.backprop}
+        number = read_number(last, names)
+        if not math.isfinite(number) and math.isfinite(step.grad):
+            raise ValueError(f"That comes to {number}, and the answer is a finite number.")
+        return number
+
+    def _mark(self, step: Step, line: str) -> bool:
+        answer = self._number(line, step)
+        factors = [float(x) for x in re.findall(r"[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?", line)]
+        # Earlier gradients may be used as we showed them, or as the student had them.
+        known = {
+            t.consumer: [
+                float(f"{t.upstream:.{self.narrator.precision}g}"),
+                self.answers.get(t.consumer, t.upstream),
+            ]
+            for t in step.terms
+        }
+        verdict = self.backprop._marker.mark_one(step.node, answer, factors, known)
+        if not verdict.slips:
+            self.answers[step.node] = answer
+            self.write("Right.")
+        else:
+            causes = causes_of(step.node, verdict, self.narrator)
+            self.write(textwrap.fill(f"Not {self.narrator.number(answer)}: {either(causes)}.", 80))
+        return not verdict.slips
+
+    def _list(self) -> None:
+        here = self.backprop.order[self.backprop.position]
+        self.write("\n".join(listing(self.backprop, here, SCREENFUL)))
+
+    def _sum_up(self) -> None:
+        parts = [f"{self.score[AT_ONCE]} of {self.score.total()} {AT_ONCE}"]
+        parts += [f"{self.score[kind]} {kind}" for kind in (WITH_HINT, SHOWN) if self.score[kind]]
+        left = len(self.backprop) - self.backprop.position
+        rest = f" You stopped with {counted(left, 'step')} to go." if left else ""
+        self.write(f"\nScore: {', '.join(parts)}.{rest}")

@@ -1,0 +1,126 @@
+import contextlib
+import io
+from unittest import mock
+
+import pytest
+
+import nn
+from autograd import Backprop, Value, debug
+from autograd.cli import main
+from autograd.cli.expressions import read_expression
+
+TO_X = "1", "1", "2"  # the answers for v, u and w, after which x is asked for
+
+
+def graph(text="u = x*w; v = x^2; y = u + v"):
+    return read_expression(text, {"x": 2, "w": 3})[0]
+
+
+def screen_after(lines, run):
+    typed = io.StringIO("".join(f"{line}\n" for line in lines))
+    with mock.patch("sys.stdin", typed), contextlib.redirect_stdout(io.StringIO()) as screen:
+        run()
+    return screen.getvalue()
+
+
+def quiz(*lines, root=None):
+    return screen_after(lines, lambda: debug(graph() if root is None else root, quiz=True))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["7", " 7.0 ", "1*3 + 1*4", "1·3 + 2²", "14/2", "3 − (−4)", "w + 2*x", "dy/dx = 3 + 4 = 7"],
+)
+def test_answers_are_taken_as_people_type_them(answer):
+    assert quiz(*TO_X, answer).endswith("Score: 4 of 4 right at once.\n")
+
+
+def test_an_answer_is_not_shown_before_it_is_asked_for_nor_by_a_hint():
+    text = quiz(*TO_X, "", "list", "hint", "3", "hint", "q")
+    assert "7" not in text and "∂y/∂u · ∂u/∂x" in text and "1 step to go" in text
+
+
+def test_a_miss_names_the_slip_and_a_second_one_shows_the_step():
+    text = quiz("1", "-1", "1", "skip", "3", "4")
+    assert "Not −1: the sign is wrong." in text and "the path through v is missed" in text
+    assert "= 7" in text
+    assert text.endswith("Score: 1 of 4 right at once, 1 right after a hint, 2 shown.\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("0,5", "two ways"),
+        ("1,000", "two ways"),
+        ("9^9^9^9", "finite"),
+        ("1/0", "finite"),
+        ("seven", "not a number"),
+        ("3 4", "write the sign"),
+        ("1; 2", "one number"),
+        ("7 =", "one number"),
+        ("__import__('os').getcwd()", "cannot be used"),
+        ("9" * 6000, "limit"),
+    ],
+    ids=lambda x: x[:12],
+)
+def test_a_line_that_cannot_be_read_costs_no_try(line, words):
+    text = quiz(*TO_X, line, "7")
+    assert words in text.split("***")[1].splitlines()[0] and "4 of 4 right at once" in text
+
+
+@pytest.mark.parametrize(
+    ("answers", "score"),
+    [
+        (["0.42", "0.42*0.5"], 2),
+        (["1 - 0.7616^2", "0.21"], 2),
+        (["1 - 0.76^2", "0.4224/2"], 2),
+        (["1 - tanh(1)^2", "0.209"], 2),
+        (["0.44", "skip", "0.42", "skip"], 0),
+    ],
+)
+def test_the_numbers_on_the_screen_may_be_used_and_rounded(answers, score):
+    assert f"Score: {score} of 2" in quiz(*answers, root=graph("tanh(x/2)"))
+
+
+def test_q_is_not_taken_for_quit_where_it_is_a_node():
+    text = quiz("w", "q", "(q)", "skip", root=graph("q = x + 1; q * w"))
+    assert "also a node" in text and "Score: 2 of 3" in text
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, EOFError])
+def test_an_interrupt_ends_with_the_score_and_keeps_the_place(stop):
+    backprop = Backprop(graph())
+    with mock.patch("builtins.input", side_effect=["1", stop]):
+        assert "Score: 1 of 1 right at once. You stopped with 3" in quiz(root=backprop)
+    assert backprop.position == 1 and backprop.root.grad == 0
+
+
+def test_a_weight_of_a_wide_neuron_is_asked_for_with_its_own_input():
+    inputs = [Value(k, label=f"in{k}") for k in range(1, 301)]
+    backprop = Backprop(nn.Neuron(300, activation=None, seed=0)(inputs))
+    backprop.step()
+    text = quiz("300", root=backprop)
+    assert "where in300 = 300\n" in text and "1 of 1 right at once" in text
+
+
+def test_the_command_quizzes_on_an_expression():
+    text = screen_after(["2", "3"], lambda: main(["x*y", "x=2", "y=3", "--quiz", "--ascii"]))
+    assert text.isascii() and "Score: 2 of 2" in text
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(("typed", "goes_on"), [("6", True), ("q", False)])
+def test_the_command_quizzes_on_a_script_that_then_goes_on(tmp_path, place, typed, goes_on):
+    script = tmp_path / "lesson.py"
+    script.write_text(
+        "from autograd import Value\nx = Value(3)\n(x * x).backward()\nprint('got', x.grad)"
+    )
+    words = [str(script)]
+    words.insert(place, "--quiz")
+
+    def run():
+        with contextlib.suppress(SystemExit):
+            main(words)
+
+    text = screen_after([typed], run)
+    assert "Score" in text and text.endswith("got 6.0\n") == goes_on
