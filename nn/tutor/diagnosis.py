@@ -1,7 +1,8 @@
 """`diagnose`: why a network does not learn, in sentences.
 
-`anatomy.py` finds the layers, `survey.py` measures them over the data, and `symptoms.py` judges
-the figures, with `overshooting.py` for the losses by epoch. This file puts the result in words.
+`anatomy.py` finds the layers, `probe.py` measures them on a sample, and `survey.py` does that over
+the data. `symptoms.py` judges the figures, with `overshooting.py` for the losses by epoch. This
+file puts the result in words.
 """
 
 from __future__ import annotations
@@ -110,8 +111,10 @@ class Diagnosis:
             )
         elif n := self._survey.other_parameters:
             yield f"Not checked: {counted(n, 'parameter')} outside any nn.Layer or nn.Neuron."
+        if layers and (names := self._survey.other_activations):
+            yield f"Not checked: {' and '.join(names)}, where not applied to a layer's z."
         for layer in layers:
-            if not layer.calls and not layer.dead:
+            if not (layer.calls or layer.dead or layer.is_a_step):
                 yield f"Layer {layer.number} was not checked: the loss uses none of its z."
         if any(layer.calls > 1 for layer in layers):
             yield (

@@ -63,6 +63,10 @@ UNSATURATE_THE_OUTPUT = (
     "or binary_cross_entropy_with_logits. Or check that the activation can reach the targets, and "
     "start from smaller weights with a lower rate."
 )
+SMOOTH_THE_STEP = (
+    'Use "sigmoid", a smooth step. An activation must return a Value that has a slope.'
+)
+RECONNECT = "Compute with the Values themselves: .data and .detach() leave the graph behind."
 SHRINK = (
     "Start from weights of about 1/sqrt(n_in), as nn.MLP does, or use fewer layers. If they grew "
     "in training, lower the rate."
@@ -100,7 +104,7 @@ def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Fi
     unscaled = [*_large_inputs(survey, columns, LARGE_INPUT), *_other_scales(survey)]
     share = survey.loss / survey.constant_loss if survey.constant_loss else math.nan
     has_stalled = share >= STUCK and len(history.loss) >= PATIENCE
-    return [
+    findings = [
         *unscaled,
         *rate,
         *_dead(survey.layers, has_stalled),
@@ -111,13 +115,25 @@ def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Fi
             most=EXPLODING_IF_FAR_OFF if share > 2 else EXPLODING,
         ),
     ]
+    return findings or list(_last_resort(survey))
+
+
+def _last_resort(survey: Survey) -> Iterator[Finding]:
+    """Plain failures for which no layer is to blame, as in a model that has none."""
+    if not survey.is_connected:
+        text = "No gradient reaches any parameter, since the loss is not computed from them."
+        yield Finding("vanishing", None, text, RECONNECT)
+    elif not math.isfinite(survey.loss):
+        text = f"The loss is {survey.loss}, so its gradient is of no use."
+        advice = "Call backward() on one sample's loss: it names the operation where that began."
+        yield Finding("exploding", None, text, advice)
 
 
 def _large_inputs(survey: Survey, columns: list[Any], limit: float) -> Iterator[Finding]:
     sizes = survey.input_sizes
     worst = int(sizes.argmax())
     if sizes[worst] > limit:
-        which = f"input {worst} of the first layer"
+        which = f"input {worst} of the layer that takes them"
         if survey.inputs_are_x:
             which = f"column {repr(columns[worst]) if worst < len(columns) else worst} of X"
         others = int(np.sum(sizes > LARGE_INPUT)) - 1
@@ -169,7 +185,10 @@ def _dead(layers: list[LayerFigures], has_stalled: bool) -> Iterator[Finding]:
 
 def _saturated(layers: list[LayerFigures], limit: float) -> Iterator[Finding]:
     for layer in layers:
-        if layer.squashes and (layer.flat or 0) >= (MOSTLY_FLAT if layer.by_error else limit):
+        if layer.is_a_step:
+            text = f"Layer {layer.number} is saturated: its activation is flat everywhere."
+            yield Finding("saturated", layer.number, text, SMOOTH_THE_STEP)
+        elif layer.squashes and (layer.flat or 0) >= (MOSTLY_FLAT if layer.by_error else limit):
             text = f"Layer {layer.number} is saturated: its activation is flat for {_share(layer)}."
             advice = UNSATURATE_THE_OUTPUT if layer.by_error else UNSATURATE
             yield Finding("saturated", layer.number, text, advice)

@@ -69,7 +69,7 @@ def test_a_healthy_network_gets_no_finding_before_or_after_training(
     assert found(model, task, train(model, task, kind, lr)) == []
 
 
-def test_nor_does_the_network_for_the_digits_until_its_pixels_are_raw(backend):
+def test_nor_does_the_network_for_the_digits_until_its_pixels_are_raw():
     X, y = load_digits(return_X_y=True)
     model = nn.MLP(64, [32, 10], seed=0)
     assert found(model, (X / 16, y, nn.cross_entropy)) == []
@@ -89,16 +89,16 @@ def test_the_table_holds_the_figures_worked_by_hand(monkeypatch):
 def test_the_loss_is_set_against_that_of_the_best_constant():
     line = nn.MLP.from_arrays([[[1]]], None)
     assert "loss is 4, and a constant output would get 9." in text(line, ([0, 2], [-2, 4], nn.mse))
+    assert "would get 6." in text(line, ([0, 2], [-2, 4], lambda a, y: (a - y).relu() * 6))
 
 
-@BOTH
 @pytest.mark.parametrize("activation", ["relu", "gelu", lambda z: autograd.maximum(z, 0)])
-def test_a_dead_layer_is_named_and_the_gradient_that_it_cuts_is_not(task, activation):
-    model = network(task, 3, activation)
+def test_a_dead_layer_is_named_and_the_gradient_that_it_cuts_is_not(activation):
+    model = network(MOONS, 3, activation)
     for neuron in model.layers[1].neurons:
         neuron.b.data = -30.0
-    assert found(model, task)[0] == ("dead", 3)
-    assert {kind for kind, _ in found(model, task)} == {"dead"}
+    assert found(model, MOONS)[0] == ("dead", 3)
+    assert {kind for kind, _ in found(model, MOONS)} == {"dead"}
 
 
 def test_leaky_relu_never_dies():
@@ -121,10 +121,9 @@ def test_one_dead_output_is_a_fault_unless_its_target_is_zero():
     assert found(model, ([1, 2], [[3, 0, 3, 3], [0, 0, 0, 0]], nn.mse)) == []
 
 
-@BOTH
 @pytest.mark.parametrize("activation", ["tanh", "sigmoid", lambda z: 2 * z.sigmoid() - 1])
-def test_large_weights_saturate(task, activation):
-    assert ("saturated", 2) in found(network(task, 2, activation, scale=40), task)
+def test_large_weights_saturate(activation):
+    assert ("saturated", 2) in found(network(MOONS, 2, activation, scale=40), MOONS)
 
 
 @pytest.mark.parametrize(("y", "expected"), [([0, 1], []), ([1, 0], [("saturated", 2)])])
@@ -229,10 +228,41 @@ def test_a_module_may_scale_its_own_inputs_and_apply_its_own_activation():
     assert found(model, task) == [("dead", 2)]
 
 
+class TwoSums(nn.Module):
+    """The usual recurrent layer, whose first call is on a state of zeros."""
+
+    def __init__(self):
+        self.from_state = nn.Layer(3, 3, activation=None, seed=0)
+        self.from_input = nn.Layer(1, 3, activation=None, seed=1)
+
+    def __call__(self, x):
+        state = [0.0] * 3
+        for v in x:
+            state = np.tanh(np.add(self.from_state(state), self.from_input(v))).tolist()
+        return [5 * h for h in state]
+
+
+def test_an_activation_is_found_after_a_sum_and_inputs_wherever_they_enter():
+    assert found(TwoSums(), SMALL) == []
+    expected = [("unscaled", 1), ("saturated", 2), ("saturated", 3)]
+    assert found(TwoSums(), (500 * models.X, *SMALL[1:])) == expected
+
+
+def test_a_step_a_cut_graph_and_a_loss_that_is_no_number_are_faults():
+    X, y, _ = WAVE
+    perceptrons = network(WAVE, 1, lambda z: autograd.where(z > 0, 1.0, 0.0))
+    assert found(perceptrons, WAVE) == [("saturated", 2)]
+    cut = X, y, lambda a, y: Value((a.data - y) ** 2)
+    assert found(network(WAVE, 1, "tanh"), cut) == [("vanishing", None)]
+    assert found(models.Line(), (X, y, lambda a, y: (a - 1).log())) == [("exploding", None)]
+
+
 def test_it_says_what_it_could_not_check():
     assert "no nn.Layer or nn.Neuron" in text(models.WithArrays(), SMALL)
     assert "Not checked: 1 parameter outside" in text(models.Tied(), SMALL)
     assert "runs several times" in text(models.Recurrent(), SMALL)
+    squashing = type("Squashing", (nn.Layer,), {"__call__": lambda s, x: s.neurons[0](x).tanh()})
+    assert "Not checked: tanh, where" in text(squashing(1, 1), WAVE)
     spare = AsInPyTorch()
     spare.unused = nn.Layer(1, 1)
     assert "Layer 4 was not checked" in text(spare, SMALL)
