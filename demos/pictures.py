@@ -94,6 +94,11 @@ def three_three_two():
     return nn.explain(model, [1, 0.5, -1], [1, 0])
 
 
+def classifier():
+    model = nn.MLP(2, [2, 3], activation="tanh", seed=1)
+    return nn.explain(model, [1, 2], 2, loss=nn.cross_entropy)
+
+
 def vanishing():
     model = nn.MLP(2, [2] * 4 + [1], activation="sigmoid", output_activation="sigmoid", seed=1)
     return nn.explain(model, [1, -1], 0)
@@ -118,6 +123,9 @@ def pictures():
         "cut-down": cut_down(),
         "network-2-1-2": two_one_two().draw(),
         "network-2-1-2-backward": two_one_two().draw(backward=True),
+        "network-2-1-2-grads": two_one_two().draw(edges="grads"),
+        "network-classifier": classifier().draw(),
+        "network-3-3-2-frame": three_three_two().draw().frames[11],
         "network-3-3-2": three_three_two().draw(),
         "network-3-3-2-backward": three_three_two().draw(backward=True),
         "vanishing": vanishing().draw(),

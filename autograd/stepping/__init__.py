@@ -38,12 +38,10 @@ from autograd.typesetting.notation import (
     format_number,
     pretty_name,
     printable,
-    subscript,
-    superscript,
 )
 
 __all__ = [
     "Backprop", "ForwardMode", "Pass", "Report", "Step", "Term", "Terminal", "checked_precision",
     "columns", "format_number", "forward_lines", "is_stale", "name_nodes", "op_symbol",
-    "pretty_name", "printable", "record", "slope_formulas", "subscript", "superscript",
+    "pretty_name", "printable", "record", "slope_formulas",
 ]  # fmt: skip

@@ -39,8 +39,7 @@ class Story:
             self._join_samples()
         if self.view.whole.lr is not None:
             self._update()
-        origins = {unit.id: self._origin(unit) for unit in (*self.view.units(1), *self.neurons)}
-        return Recording(self.canvas, self.frames, origins)
+        return Recording(self.canvas, self.frames, self._origins())
 
     def _introduce(self) -> None:
         view = self.view
@@ -91,7 +90,9 @@ class Story:
     def _show_delta(self, units: list[Unit]) -> None:
         l = units[0].l
         self._put_up(self._drawn(_ids(units), "shade", "delta", "bad_delta"))
-        self._put_up([f"layer{l}-backward"], of_kind(self.canvas, "scale"))
+        self._put_up(
+            [f"layer{l}-backward"], of_kind(self.canvas, "scale") if l == self.view.one.L else []
+        )
         if self.view.units(l)[-1] in units:
             self._put_up([f"layer{l}-summary"])
 
@@ -116,7 +117,8 @@ class Story:
 
     def _join_samples(self) -> None:
         view, how = self.view, self.view.whole.reduction
-        everyone = f"All {len(view.whole.samples):,} samples"
+        count = len(view.whole.samples)
+        everyone = f"All {count:,} samples" if count > 2 else "Both samples"
         self._forget_the_sample()
         self._label(["cost"], "total")
         self._add(f"{everyone}: the {how} of their costs", working.total_cost(view), ["cost"])
@@ -147,18 +149,20 @@ class Story:
         self._take_down(of_kind(self.canvas, *OF_THE_SAMPLE), ["layer1-forward"])
         self._put_up(of_kind(self.canvas, "symbol"))
 
-    def _origin(self, unit: Unit) -> Frame:
-        """Light up every way from a neuron to the cost, with the weights on the edges."""
-        view = self.view
-        edges = self._edges_out_of([unit, *(later for later in self.neurons if later.l > unit.l)])
+    def _origins(self) -> dict[str, Frame]:
+        """For a click on a neuron: every way from it to the cost, with the weights on the edges."""
+        view, origins = self.view, {}
         others = of_kind(self.canvas, *(COLOURS.keys() - {"value"}), "symbol", "updated")
-        return Frame(
-            f"Where the gradient of {view.symbol('z', *unit)} came from",
-            working.delta(view, unit),
-            focus=[unit.id, *self._drawn(edges, "back", "turned")],
-            backward=True,
-            conceal=[*others, *edges],
-        )
+        for unit in *view.units(1), *self.neurons:
+            edges = self._edges_out_of([unit, *(u for u in self.neurons if u.l > unit.l)])
+            origins[unit.id] = Frame(
+                f"Where the gradient of {view.symbol('z', *unit)} came from",
+                working.delta(view, unit),
+                focus=[unit.id, *self._drawn(edges, "back", "turned")],
+                backward=True,
+                conceal=[*others, *edges],
+            )
+        return origins
 
     def _add(
         self, title: str, blocks: list[Block], focus: Sequence[str] = (), back: bool = False

@@ -86,6 +86,7 @@ def on_edge(view: View, weight: Parameter) -> dict[str, Words]:
     (l, i), one = weight.unit, view.one
     if view.carries_delta(l):
         flow = view.figures.grad(weight.entry(one.W, one.b) * float(one.delta[l][i]))
+        flow = flow if view.shows("values") else texts["value"]  # or it would give the weight away
         texts["value"] = row(texts["value"], "·", view.symbol("δ", l, i), " = ", flow)
     return {kind: words(text, colour=COLOURS[kind]) for kind, text in texts.items()}
 

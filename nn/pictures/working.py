@@ -142,7 +142,7 @@ def _arriving(view: View, unit: Unit) -> Equation:
     if l < one.L:
         symbols = row(formulas.sum_over("k"), s("w", l + 1, "k", i), " ", s("δ", l + 1, "k"))
         terms = _products(view, l + 1, one.W[l + 1][:, i], one.delta[l + 1], "grads")
-        return Equation(row(left, " = ", symbols), row(" = ", joined(" + ", terms), result))
+        return Equation(row(left, " = ", symbols), row(" = ", joined(" + ", terms)), result)
     if numbers := one.cost.slope_numbers(view.figures, i):
         return Equation(row(left, " = ", one.cost.slope(i)), row(" = ", numbers, result))
     return Equation(row(left, result), remark=["From the loss, ", Name(one.loss_name)])

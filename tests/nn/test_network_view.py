@@ -7,6 +7,7 @@ import pytest
 import nn
 from autograd.pictures import Colour
 from autograd.typesetting import as_text
+from nn.pictures.painter import DEAD
 from tests.networks import mazur, three_three_two, two_one_two
 from tests.pictures.reading import all_words, contrast, groups, luminance, outline, size, words
 
@@ -16,7 +17,7 @@ def fill(picture, neuron):
 
 
 def is_grey(picture, neuron):
-    return len({*bytes.fromhex(fill(picture, neuron)[1:])} - {*range(200, 220)}) == 0
+    return fill(picture, neuron) == DEAD
 
 
 def edge_labels(picture):
@@ -192,6 +193,8 @@ def test_it_saves_like_any_picture(tmp_path, ending, start):
         ({"max_neurons": 784}, ValueError, "from 2 to 16"),
         ({"max_layers": "all"}, TypeError, "whole number"),
         ({"precision": 0}, ValueError, "1 to 17"),
+        ({"edges": "gradient"}, ValueError, '"names" or "grads"'),
+        ({"hide": "deltas"}, ValueError, '"grads" or "locals"'),
         ({"backward": "no"}, TypeError, "True or False"),
         ({"direction": "TB"}, TypeError, "direction"),
     ],
