@@ -15,6 +15,7 @@ The engine is three files. Read them in this order:
 Then, as you need them:
 
 - `functions.py`    what is built from the table, such as `softmax`
+- `special.py`      the table's second page, such as `lgamma`, computed by `algorithms/`
 - `stepping/`       the backward pass one node at a time, explained
 - `pictures/`       graphs as SVG, and the page that plays them
 - `cli/`            the prompt and the command
@@ -28,8 +29,8 @@ from autograd.support.lazy import load_on_first_use
 from autograd.engine.primitives import primitive
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, sum, where
 from autograd.ops import (
-    acos, asin, atan, atan2, cos, cosh, erf, exp, expm1, gelu, hypot, log, log1p, log2, log10,
-    maximum, minimum, relu, sigmoid, sin, sinh, softplus, sqrt, tan, tanh,
+    acos, asin, atan, atan2, cos, cosh, erf, erfc, exp, expm1, gelu, hypot, log, log1p, log2,
+    log10, maximum, minimum, relu, sigmoid, sin, sinh, softplus, sqrt, tan, tanh,
 )  # fmt: skip
 from autograd.value import Value
 
@@ -39,61 +40,19 @@ if TYPE_CHECKING:
     from autograd.derivatives import check_grad, grad, hessian, jacobian, jvp, value_and_grad, vjp
     from autograd.engine.replay import as_node
     from autograd.pictures import Picture, draw
+    from autograd.special import (
+        acosh, asinh, atanh, digamma, lgamma, log_ndtr, logaddexp, ndtr, xlogy,
+    )  # fmt: skip
     from autograd.stepping import Backprop, ForwardMode, Report, Step, record
 
 __all__ = [
-    "Backprop",
-    "ForwardMode",
-    "NotCompiledWarning",
-    "Picture",
-    "Report",
-    "Step",
-    "Value",
-    "acos",
-    "as_node",
-    "asin",
-    "atan",
-    "atan2",
-    "check_grad",
-    "cos",
-    "cosh",
-    "debug",
-    "dot",
-    "draw",
-    "erf",
-    "exp",
-    "expm1",
-    "gelu",
-    "grad",
-    "hessian",
-    "hypot",
-    "jacobian",
-    "jit",
-    "jvp",
-    "leaky_relu",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logsumexp",
-    "maximum",
-    "mean",
-    "minimum",
-    "primitive",
-    "record",
-    "relu",
-    "sigmoid",
-    "sin",
-    "sinh",
-    "softmax",
-    "softplus",
-    "sqrt",
-    "sum",
-    "tan",
-    "tanh",
-    "value_and_grad",
-    "vjp",
-    "where",
+    "Backprop", "ForwardMode", "NotCompiledWarning", "Picture", "Report", "Step", "Value", "acos",
+    "acosh", "as_node", "asin", "asinh", "atan", "atan2", "atanh", "check_grad", "cos", "cosh",
+    "debug", "digamma", "dot", "draw", "erf", "erfc", "exp", "expm1", "gelu", "grad", "hessian",
+    "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2", "log10",
+    "log_ndtr", "logaddexp", "logsumexp", "maximum", "mean", "minimum", "ndtr", "primitive",
+    "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum", "tan", "tanh",
+    "value_and_grad", "vjp", "where", "xlogy",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.
@@ -105,6 +64,9 @@ _LAZY = {
     "hessian": "derivatives", "check_grad": "derivatives", "jvp": "derivatives",
     "vjp": "derivatives",
     "jit": "compiler", "NotCompiledWarning": "compiler",
+    "asinh": "special", "acosh": "special", "atanh": "special", "lgamma": "special",
+    "digamma": "special", "ndtr": "special", "log_ndtr": "special", "logaddexp": "special",
+    "xlogy": "special",
 }  # fmt: skip
 if not TYPE_CHECKING:  # or a type checker would accept any name at all
     __getattr__, __dir__ = load_on_first_use(globals(), _LAZY)

@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+import autograd.special  # noqa: F401  (so that the tests which walk the table see its second page)
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -15,7 +15,7 @@ import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from autograd import functions, ops
+from autograd import functions, ops, special
 from autograd.cli.spelling import WHAT_WORKS, parse
 from autograd.engine.operands import as_number
 from autograd.engine.operation import TABLE, Op, WideOp
@@ -32,6 +32,8 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: op for name, op in TABLE.items() if not isinstance(op, WideOp)},
     "ln": ops.log, "σ": ops.sigmoid, "arcsin": ops.asin, "arccos": ops.acos, "arctan": ops.atan,
+    "arcsinh": special.asinh, "arccosh": special.acosh, "arctanh": special.atanh,
+    "gammaln": special.lgamma, "ψ": special.digamma, "Φ": special.ndtr,
     "leaky_relu": lambda x, *leak: ops.leaky_relu(x, leak[0]) if leak else functions.leaky_relu(x),
     "min": lambda *xs: functools.reduce(ops.minimum, xs),
     "max": lambda *xs: functools.reduce(ops.maximum, xs),

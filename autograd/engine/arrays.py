@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograd.algorithms.on_arrays import from_algorithm
+
 if TYPE_CHECKING:
     from autograd.engine.operation import Op
 
@@ -53,7 +55,7 @@ for _name in (
 
 
 def ufunc_of(op: Op) -> Callable[..., Any] | None:
-    return _UFUNCS.get(op.name) if op.is_in_table else None
+    return (_UFUNCS.get(op.name) if op.is_in_table else None) or from_algorithm(op)
 
 
 def looped(function: Callable[..., float]) -> Callable[..., None]:

@@ -14,7 +14,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from autograd import ops
+from autograd import ops, special
 from autograd.engine.operands import as_number
 from autograd.engine.operation import Op, WideOp
 from autograd.engine.replay import Folded
@@ -44,6 +44,13 @@ CONSTANTS: dict[float, tuple[Math, int]] = {
     math.log(10): (row(_LN, Fenced(Number("10"))), ATOM),
     2 / math.sqrt(math.pi): (Fraction(_TWO, Root(_PI)), PRODUCT),
     math.sqrt(2 * math.pi): (Root(Fenced(row(_TWO, _PI), only_in_text=True)), POWER),
+}
+# These are entries of their own only to keep their digits, so we write them as a textbook does.
+SPELLED_OUT: dict[Op, Callable[..., Any]] = {
+    special.inverse_mills: lambda x: (
+        ops.exp(-x * x / 2) / (math.sqrt(2 * math.pi) * special.ndtr(x))
+    ),
+    special.digamma_rise: lambda x, d: special.digamma(x + d) - special.digamma(x),
 }
 MOST_TERMS = 4  # of a sum or a dot product that is written out in full
 LONGEST = 300  # characters; a rule with a loop in it could otherwise write without end
@@ -244,6 +251,9 @@ def _infix(op: Op, a: Formula, b: Formula, gap: str) -> tuple[Math, int]:
 def _tidied(op: Op, parts: Sequence[Formula]) -> tuple[Math, int] | None:
     """What a person would write instead, if anything: x for x¹ or 1·x, and x² for x·x."""
     a, b = parts[0], parts[-1]
+    if op in SPELLED_OUT:
+        spelled = SPELLED_OUT[op](*parts)
+        return spelled.math, spelled.binding
     if op is ops.power and b.is_constant and b.number == 1:
         return a.math, a.binding
     if op is ops.mul and a.is_constant and abs(a.number) == 1:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from autograd import Backprop, Value, maximum, ops, primitive, sqrt
+from autograd import Backprop, Value, maximum, ops, primitive, special, sqrt
 from autograd.cli.expressions import read_expression
 from autograd.stepping import is_stale
 from autograd.stepping.formulas import forward_formula, slope_formulas
@@ -14,9 +14,15 @@ def read_back(text, values):
     return read_expression(text, values)[0].data
 
 
-@pytest.mark.parametrize("op", ops.TABLE.values(), ids=list(ops.TABLE))
-def test_each_printed_formula_reads_back_as_the_slope_by_finite_differences(op):
-    point = [0.3, 0.7, 0.2][: 3 if isinstance(op, ops.WideOp) else len(op.partials)]
+# The slope of each of these two is the next of a row without end, which the command does not list.
+@pytest.mark.parametrize(
+    "name", [name for name in ops.TABLE if name not in ("trigamma", "digamma_rise")]
+)
+def test_each_printed_formula_reads_back_as_the_slope_by_finite_differences(name):
+    op = ops.TABLE[name]
+    point = [1.3 if op is special.acosh else 0.3, 0.7, 0.2][
+        : 3 if isinstance(op, ops.WideOp) else len(op.partials)
+    ]
     operands = [Value(number) for number in point]
     y = op(*operands)
     names = dict(zip([y, *operands], "yabc", strict=False))
@@ -41,6 +47,13 @@ def test_each_printed_formula_reads_back_as_the_slope_by_finite_differences(op):
         (Value.log2, "log2(x)", "1/(x·ln(2))"),
         (Value.log10, "log10(x)", "1/(x·ln(10))"),
         (Value.erf, "erf(x)", "2/√π·exp(−x²)"),
+        (special.lgamma, "lgamma(x)", "digamma(x)"),
+        (special.atanh, "atanh(x)", "1/((1 − x)·(1 + x))"),
+        (special.ndtr, "ndtr(x)", "exp(−x²/2)/√(2π)"),
+        (special.log_ndtr, "log_ndtr(x)", "exp(−x²/2)/(√(2π)·ndtr(x))"),
+        (lambda x: special.logaddexp(x, 1), "logaddexp(x, 1)", "expit(x − 1)"),
+        (lambda x: special.xlogy(3, x), "xlogy(3, x)", "3/x"),
+        (lambda x: special.betaln(x, 3), "betaln(x, 3)", "−(digamma(x + 3) − digamma(x))"),
         (Value.tanh, "tanh(x)", "1 − y²"),
         (Value.sigmoid, "sigmoid(x)", "y·(1 − y)"),
     ],

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.backends.native.instructions import INSTRUCTIONS, apply
+from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import INT, INT32, POINTER, VOID, IRFunction, Reg
 from autograd.compiler.backends.native.module import Entry, IRModule, call_python, copy
 from autograd.compiler.backends.native.steps import Loops, NativeWorkspace
@@ -95,7 +95,7 @@ def _write_piece(
         if k in program.code:
             op, ids = program.code[k]
             operands = [read(j) for j in ids]
-            if op in INSTRUCTIONS:
+            if has_instructions(op):
                 regs[k] = apply(op, operands)
             else:
                 function = fn.python_object(nan_on_error(op))

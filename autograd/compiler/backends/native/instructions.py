@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import functools
-import math
 import operator
 from collections.abc import Callable, Sequence
 
 from autograd import ops
+from autograd.algorithms import elementary, normal
+from autograd.algorithms.entries import Special
+from autograd.algorithms.kit import Algorithm
 from autograd.compiler import program
-from autograd.compiler.backends.native import vector_math
+from autograd.compiler.backends.native.algorithms import called
 from autograd.compiler.backends.native.ir import Reg
-from autograd.compiler.backends.native.vector_math import by_lane
+from autograd.compiler.backends.native.vector_math import by_lane, from_c
 from autograd.engine.operation import TABLE, Op
 from autograd.functions import largest
 
-
-def _from_c(name: str) -> Callable[..., Reg]:
-    """The C library's function for one number, and our own, if there is one, for a vector."""
-    ours = getattr(vector_math, name, None)
-    return lambda *xs: ours(*xs) if ours and xs[0].lanes > 1 else by_lane(name, *xs)
-
-
-_exp, _log1p = _from_c("exp"), _from_c("log1p")
+_exp, _log1p = from_c("exp"), from_c("log1p")
 
 
 def _sigmoid(x: Reg) -> Reg:
@@ -30,8 +25,12 @@ def _sigmoid(x: Reg) -> Reg:
     return (x > 0.0).select(1.0, small) / (small + 1.0)
 
 
-def _gelu(x: Reg) -> Reg:
-    return x.eq(-math.inf).select(0.0, x * (by_lane("erfc", -x / math.sqrt(2)) * 0.5))
+def _ours_for_vectors(name: str, algorithm: Algorithm) -> Callable[..., Reg]:
+    def instruction(*xs: Reg) -> Reg:
+        is_vector = any(x.lanes > 1 for x in xs)
+        return called(name, algorithm, *xs) if is_vector else by_lane(name, *xs)
+
+    return instruction
 
 
 def _remainder(a: Reg, b: Reg) -> tuple[Reg, Reg]:
@@ -65,7 +64,10 @@ INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
     ops.sqrt: lambda x: x.intrinsic("sqrt"),
     ops.sigmoid: _sigmoid,
     ops.softplus: lambda x: (x > 0.0).select(x, 0.0) + _log1p(_exp(-abs(x))),
-    ops.gelu: _gelu,
+    ops.gelu: functools.partial(called, "gelu", normal.gelu),
+    ops.erf: _ours_for_vectors("erf", normal.erf),
+    ops.erfc: _ours_for_vectors("erfc", normal.erfc),
+    ops.hypot: _ours_for_vectors("hypot", elementary.hypot),
     ops.relu: lambda x: (x <= 0.0).select(0.0, x),
     ops.leaky_relu: lambda x, leak: (x > 0.0).select(x, leak * x),
     ops.minimum: lambda a, b: ((a <= b) | a.ne(a)).select(a, b),
@@ -80,14 +82,20 @@ INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
     program.gated_mul: lambda live, upstream, local: live.select(upstream * local, 0.0),
 }
 for _name in (
-    "pow exp expm1 log log1p log2 log10 sin cos tan asin acos atan atan2 hypot "
-    "sinh cosh tanh erf erfc"
+    "pow exp expm1 log log1p log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh"
 ).split():
-    INSTRUCTIONS[TABLE[_name]] = _from_c(_name)
+    INSTRUCTIONS[TABLE[_name]] = from_c(_name)
+
+
+def has_instructions(op: Op) -> bool:
+    """If not, as for a user's primitive, machine code calls back into Python."""
+    return op in INSTRUCTIONS or isinstance(op, Special)
 
 
 def apply(op: Op, operands: Sequence[Reg]) -> Reg:
     """A comparison's result stays a truth until something needs it as a number."""
     if op is ops.where or op is program.gated_mul:
         return INSTRUCTIONS[op](operands[0].truth(), *[x.number() for x in operands[1:]])
+    if isinstance(op, Special):
+        return called(op.name, op.algorithm, *[x.number() for x in operands])
     return INSTRUCTIONS[op](*[x.number() for x in operands])

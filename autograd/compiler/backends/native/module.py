@@ -81,7 +81,7 @@ class IRModule:
             declarations.pop(fn.name, None)
         for name in declarations:
             library = ctypes.pythonapi if name.startswith("Py") else _C_LIBRARY
-            if not name.startswith("llvm."):
+            if not name.startswith(("llvm.", "special.")):
                 llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
         text = "\n".join([*declarations.values(), *(fn.text() for fn in self.functions)])
         return Compiled(text, [fn.kept for fn in self.functions], optimise=optimise)

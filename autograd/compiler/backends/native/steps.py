@@ -15,7 +15,7 @@ import numpy as np
 
 from autograd.compiler.backends.jobs import round_up
 from autograd.compiler.backends.native import products
-from autograd.compiler.backends.native.instructions import INSTRUCTIONS, apply
+from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import DOUBLE, INT, POINTER, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import IRModule, call_python
 from autograd.compiler.backends.numpy.steps import Calls, shared_array
@@ -104,7 +104,7 @@ class Loops:
             return step.weights.index.size * self.block >= BLAS_FROM
         if isinstance(step, Outer):
             return step.out.index.size * self.block >= BLAS_FROM
-        return isinstance(step, Map) and step.op not in INSTRUCTIONS
+        return isinstance(step, Map) and not has_instructions(step.op)
 
     def shared_phase(self) -> IRFunction:
         """Takes the workspace and the callback."""

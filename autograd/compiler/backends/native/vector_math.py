@@ -7,7 +7,7 @@ a dozen terms. All stay within 4 units in the last place.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import factorial, inf, nan
 
@@ -33,7 +33,7 @@ def _fma(a: Reg, b: Reg | float, c: Reg | float) -> Reg:
     return a.intrinsic("fmuladd", b, c)
 
 
-def _polynomial(x: Reg, coefficients: Sequence[float]) -> Reg:
+def polynomial(x: Reg, coefficients: Sequence[float]) -> Reg:
     """The even and the odd powers make two chains, which the processor runs side by side."""
     square, halves = x * x, []
     for half in (coefficients[0::2], coefficients[1::2]):
@@ -63,7 +63,7 @@ def _two_to(k: Reg) -> Reg:
 
 
 def _small_expm1(r: Reg) -> Reg:
-    return _fma(r * r, _polynomial(r, [1 / factorial(n) for n in range(2, 14)]), r)
+    return _fma(r * r, polynomial(r, [1 / factorial(n) for n in range(2, 14)]), r)
 
 
 def exp(x: Reg) -> Reg:
@@ -86,7 +86,7 @@ def _log_parts(x: Reg) -> tuple[Reg, Reg]:
     f = (bits - (k << 52)).bits() - 1.0
     # log(1 + f) = 2·atanh(s), written so that its leading term is the exact f.
     s = f / (f + 2.0)
-    tail = s * s * _polynomial(s * s, [2 / (2 * n + 1) for n in range(1, 11)])
+    tail = s * s * polynomial(s * s, [2 / (2 * n + 1) for n in range(1, 11)])
     return k.cast("sitofp", DOUBLE) - subnormal.select(54.0, 0.0), _fma(s, tail - f, f)
 
 
@@ -121,7 +121,7 @@ def _sine(x: Reg, quarter_turns: int, name: str) -> Reg:
     k, z = k + quarter_turns, r * r
     sines = [(-1) ** n / factorial(2 * n + 1) for n in range(1, 9)]
     cosines = [(-1) ** n / factorial(2 * n) for n in range(1, 9)]
-    sine, cosine = _fma(r * z, _polynomial(z, sines), r), _fma(z, _polynomial(z, cosines), 1.0)
+    sine, cosine = _fma(r * z, polynomial(z, sines), r), _fma(z, polynomial(z, cosines), 1.0)
     magnitude = (k & 1).ne(0).select(cosine, sine)
     result = Local((k & 2).ne(0).select(-magnitude, magnitude))
     with x.fn.when((abs(x) > LARGEST_ANGLE).count() > 0):  # k·π/2 would no longer be exact
@@ -143,3 +143,9 @@ def by_lane(name: str, *operands: Reg) -> Reg:
     alike = fn.alike(*operands)
     lanes = range(alike[0].lanes)
     return fn.vector([fn.call(name, DOUBLE, *[x.lane(k) for x in alike]) for k in lanes])
+
+
+def from_c(name: str) -> Callable[..., Reg]:
+    """The C library's function for one number, and our own, if there is one, for a vector."""
+    ours = globals().get(name)
+    return lambda *xs: ours(*xs) if ours and xs[0].lanes > 1 else by_lane(name, *xs)

@@ -1,0 +1,33 @@
+"""Entries of the table whose function is one of the algorithms."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from autograd.algorithms.kit import Algorithm, Kit
+from autograd.engine.ieee import Quiet
+from autograd.engine.operation import Op, Rule
+
+
+class Special(Op):
+    """Each back end runs its `algorithm` with a kit of its own."""
+
+    def __init__(self, name: str, algorithm: Algorithm, *partials: Rule) -> None:
+        super().__init__(name, functools.partial(algorithm, Kit()), *partials)
+        self.algorithm = algorithm
+
+    def _where_python_raises(self, operands: Sequence[float]) -> float:
+        return float(self.forward(*map(Quiet, operands)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import pkgutil
+
+        return pkgutil.resolve_name, (f"autograd.special:{self.name}",)  # which may not be loaded
+
+
+def family(make: Callable[[int], Special]) -> Callable[[int], Special]:
+    """For entries whose derivatives are the next in a row without end. Each is made only once."""
+    members: dict[int, Special] = {}
+    return lambda n: members.get(n) or members.setdefault(n, make(n))
