@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from autograd.compiler import NotCompiledWarning, jit
     from autograd.derivatives import check_grad, grad, hessian, jacobian, jvp, value_and_grad, vjp
     from autograd.engine.replay import as_node
+    from autograd.engine.value_array import array
     from autograd.pictures import Picture, draw
     from autograd.special import (
         acosh, asinh, atanh, digamma, lgamma, log_ndtr, logaddexp, ndtr, xlogy,
@@ -47,18 +48,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Backprop", "ForwardMode", "NotCompiledWarning", "Picture", "Report", "Step", "Value", "acos",
-    "acosh", "as_node", "asin", "asinh", "atan", "atan2", "atanh", "check_grad", "cos", "cosh",
-    "debug", "digamma", "dot", "draw", "erf", "erfc", "exp", "expm1", "gelu", "grad", "hessian",
-    "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2", "log10",
-    "log_ndtr", "logaddexp", "logsumexp", "maximum", "mean", "minimum", "ndtr", "primitive",
-    "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum", "tan", "tanh",
-    "value_and_grad", "vjp", "where", "xlogy",
+    "acosh", "array", "as_node", "asin", "asinh", "atan", "atan2", "atanh", "check_grad", "cos",
+    "cosh", "debug", "digamma", "dot", "draw", "erf", "erfc", "exp", "expm1", "gelu", "grad",
+    "hessian", "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2",
+    "log10", "log_ndtr", "logaddexp", "logsumexp", "maximum", "mean", "minimum", "ndtr",
+    "primitive", "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum",
+    "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.
 _LAZY = {
     "Backprop": "stepping", "ForwardMode": "stepping", "Step": "stepping", "record": "stepping",
-    "Report": "stepping", "debug": "cli", "as_node": "engine.replay",
+    "Report": "stepping", "debug": "cli", "as_node": "engine.replay", "array": "engine.value_array",
     "Picture": "pictures", "draw": "pictures",
     "grad": "derivatives", "value_and_grad": "derivatives", "jacobian": "derivatives",
     "hessian": "derivatives", "check_grad": "derivatives", "jvp": "derivatives",

@@ -9,7 +9,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.engine.number_like import data_of
-from autograd.engine.operands import as_number, choose, is_numpy
+from autograd.engine.operands import CUT, as_number, choose, is_numpy
 from autograd.engine.operation import WideOp
 from autograd.support.wording import describe
 from autograd.value import Value, new_node
@@ -93,8 +93,16 @@ def where(condition: Any, a: Any, b: Any) -> Any:
     return ops.where(condition, a, b)
 
 
-# It only ever sees `.data`, so it needs no derivative.
-largest = WideOp("largest", lambda *v: math.nan if any(map(math.isnan, v)) else max(v))
+def _slopes_of_largest(v: Any, y: Any) -> list[Any]:
+    """All that tie for the largest share the slope evenly."""
+    ties = ops.total(*[choose(x < y, 0.0, 1.0) for x in v])
+    share = choose(y == y, 1 / ties, math.nan)
+    return [choose(x < y, CUT, share) for x in v]
+
+
+largest = WideOp(
+    "max", lambda *v: math.nan if any(map(math.isnan, v)) else max(v), _slopes_of_largest
+)
 
 
 def _shifted(xs: Iterable[Any], name: str) -> tuple[list[Any], Any]:

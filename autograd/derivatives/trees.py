@@ -23,6 +23,7 @@ import numpy as np
 
 from autograd.engine.operands import as_number
 from autograd.engine.truth import Truth
+from autograd.engine.value_array import Mask, ValueArray, cells, wrapped
 from autograd.support.wording import describe
 
 DEEPEST = 50
@@ -129,8 +130,8 @@ class Numbers:
             start = len(self.flat)
             if leaf is None or isinstance(leaf, str) or (skip_flags and is_flag(leaf)):
                 self.places.append(None)
-            elif isinstance(leaf, np.ndarray) and type(leaf) in (np.ndarray, np.memmap):
-                items = leaf.ravel().tolist()
+            elif type(leaf) in (np.ndarray, np.memmap, ValueArray, Mask):
+                items = cells(leaf).ravel().tolist()
                 self.flat += items if leaf.dtype.kind == "f" else map(self._number, items)
                 self.places.append((slice(start, len(self.flat)), leaf.shape))
             else:
@@ -163,7 +164,7 @@ class Numbers:
 
 def is_flag(leaf: Any) -> bool:
     """Whether a leaf picks among cases, as a bool, a mask or an enum does, and is no quantity."""
-    if isinstance(leaf, np.ndarray | np.generic):
+    if isinstance(leaf, np.ndarray | np.generic | Mask):
         return bool(leaf.dtype == bool)
     return isinstance(leaf, bool | enum.Enum | Truth)
 
@@ -179,10 +180,10 @@ def slices(shapes: Sequence[Shape]) -> list[slice]:
 
 
 def shaped(items: Any, shape: Shape) -> Any:
-    """One bare number, or an array: of floats where all are plain, and otherwise of objects."""
+    """One bare number, or an array: of floats where all are plain, and otherwise one of ours."""
     if isinstance(items, np.ndarray):
-        return items.item() if shape is None else items.reshape(shape)
+        return items.item() if shape is None else wrapped(items.reshape(shape))
     if shape is None:
         return items[0]
     plain = set(map(type, items)) <= {float}
-    return np.fromiter(items, float if plain else object, math.prod(shape)).reshape(shape)
+    return wrapped(np.fromiter(items, float if plain else object, len(items)).reshape(shape))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.algorithms.on_arrays import from_algorithm
+from autograd.engine.value_array import cells, each, wrapped
 
 if TYPE_CHECKING:
     from autograd.engine.operation import Op
@@ -69,14 +70,13 @@ def looped(function: Callable[..., float]) -> Callable[..., None]:
     return loop
 
 
-def elementwise(op: Op, operands: Sequence[Any]) -> Array:
-    """An array of floats from plain numbers, and an array of objects where any is a `Value`."""
-    arrays = [np.asarray(x) for x in operands]
-    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+def elementwise(op: Op, operands: Sequence[Any]) -> Any:
+    """An array of floats from plain numbers, and one of ours where any is a `Value`."""
+    arrays = list(map(cells, operands))
+    if any(array.dtype == object for array in arrays):
+        return wrapped(each(op, *arrays))
+    out = np.empty(np.broadcast_shapes(*(array.shape for array in arrays)))
     with np.errstate(all="ignore"):
-        if any(array.dtype == object for array in arrays):
-            results = [op(*elements) for elements in np.broadcast(*arrays)]
-            return np.fromiter(results, object, len(results)).reshape(shape)[()]
-        out = np.empty(shape)
-        (ufunc_of(op) or looped(op))(*(array.astype(float, copy=False) for array in arrays), out)
-        return out
+        (ufunc_of(op) or looped(op))(*(np.asarray(array, float) for array in arrays), out)
+    masks = [np.ma.getmaskarray(x) for x in arrays if type(x) is not np.ndarray]
+    return np.ma.array(out, mask=sum(masks, np.zeros(out.shape, bool))) if masks else out

@@ -7,6 +7,7 @@ from itertools import compress, repeat
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeVar, overload
 
 from autograd.engine import ieee
+from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.operands import Operand, Real, as_number, is_numpy
 from autograd.support.wording import describe
 
@@ -61,7 +62,7 @@ class Op:
             stays_quiet = type(result) is float and ieee.Quiet in map(type, operands)
             return ieee.Quiet(result) if stays_quiet else result
         for x in others:
-            if not (is_numpy(x) and x.dtype.kind in "biufO"):
+            if not ((is_numpy(x) or isinstance(x, SeenByNumPy)) and x.dtype.kind in "biufO"):
                 hint = " For several numbers, pass a NumPy array." if hasattr(x, "append") else ""
                 raise TypeError(
                     f"{self.name} needs real numbers or Values, not {describe(x)}.{hint}"

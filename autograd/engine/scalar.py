@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from typing import Any, NoReturn, Self, TypeVar
 
 from autograd import ops
+from autograd.engine.hooks import LikeNumPyScalar
 from autograd.engine.operands import Operand, Real, as_number
 from autograd.engine.operation import Op
 
@@ -21,7 +22,7 @@ S = TypeVar("S", bound="Scalar")
 refusals: ContextVar[list[TypeError] | None] = ContextVar("refusals", default=None)
 
 
-def _refuse(message: str) -> NoReturn:
+def refuse(message: str) -> NoReturn:
     error = TypeError(message)
     if (noted := refusals.get()) is not None:
         noted.append(error)
@@ -47,7 +48,7 @@ def _operator(op: Op, *, reflected: bool = False) -> Callable[[S, S | Real], S]:
 
 
 @numbers.Real.register  # so that np.isscalar, and tests like it, answer as for a float
-class Scalar(Operand):
+class Scalar(Operand, LikeNumPyScalar):
     """Operators and methods, each of which hands an entry of the table to `_apply`."""
 
     __slots__ = ()
@@ -79,21 +80,22 @@ class Scalar(Operand):
         return self
 
     def __float__(self) -> NoReturn:
-        _refuse(
+        refuse(
             "float() of a Value would cut it out of the graph. Use our functions, such as "
-            "autograd.sin(v) rather than math.sin(v), and dtype=object for an array that holds "
-            "Values. v.data is the plain number, and carries no gradient."
+            "autograd.sin(v) rather than math.sin(v). An array of floats cannot hold a Value: make "
+            "it with autograd.array(...) or np.zeros_like(x). v.data is the plain number, and "
+            "carries no gradient."
         )
 
     def __round__(self, digits: object = None) -> NoReturn:
-        _refuse(
+        refuse(
             "Rounding a Value would cut it out of the graph. Round v.data, which carries no "
             'gradient, or print it with f"{v:.3f}". v // 1 is its floor, as a Value.'
         )
 
     __int__ = __floor__ = __ceil__ = __round__
 
-    # On an array of objects, a NumPy function calls the method that has its own name.
+    # A plain array of objects has no hooks. There, a NumPy function calls the method of its name.
     arcsin, arccos, arctan, fabs = asin, acos, atan, __abs__
     arctan2, hypot = _operator(ops.atan2), _operator(ops.hypot)
     conjugate = __pos__

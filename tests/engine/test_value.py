@@ -50,7 +50,7 @@ def test_only_real_numbers_make_values(given, named):
 def test_nothing_cuts_the_graph_silently():
     x = Value(1)
     for cut in (float, math.sin, lambda v: np.array([v], float)):
-        with pytest.raises(TypeError, match=r"autograd\.sin.*dtype=object.*no gradient"):
+        with pytest.raises(TypeError, match=r"autograd\.sin.*autograd\.array.*no gradient"):
             cut(x)
     assert f"{x:.3f}" == "1.000"
 

@@ -19,7 +19,7 @@ def _kind(leaf: Any) -> tuple[Any, ...]:
         return "number", kind
     if kind is np.ndarray and leaf.dtype.kind in "fiub":
         return "array", leaf.dtype, leaf.shape
-    if isinstance(leaf, Operand) or (kind is np.ndarray and leaf.dtype == object):
+    if isinstance(leaf, Operand) or (isinstance(leaf, np.ndarray) and leaf.dtype == object):
         return ("graph",)
     if isinstance(leaf, np.floating):
         return "number", kind

@@ -159,8 +159,8 @@ class PathCache:
         if len(self.paths) < MOST_PATHS / 2:
             return "many of its calls meet an inf, a NaN or a large int, and must run as written"
         return (
-            f"its calls take more than {MOST_PATHS} paths (each `if`, and each element of an "
-            "array that it compares, is a branch; where, relu and maximum on numbers are not)"
+            f"its calls take more than {MOST_PATHS} paths (each `if` is a branch, and so is each "
+            "element of a mask that indexes or of a sort; where, clip and maximum are not)"
         )
 
 

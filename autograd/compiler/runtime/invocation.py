@@ -15,6 +15,7 @@ from autograd.compiler.trace import integers
 from autograd.compiler.trace.symbols import Tape
 from autograd.derivatives.trees import Numbers, Structure, flatten, shaped, slices, spread
 from autograd.engine.operands import Operand
+from autograd.engine.value_array import Mask, cells
 
 _CHANGES_ARGUMENTS = "it changes its arguments"
 MOST_NEIGHBOURS = 8
@@ -38,7 +39,8 @@ class Invocation:
         leaves, shapes = list(arguments.leaves), arguments.shapes()
         symbols = integers.traced(tape, [leaves[n] for n in arguments.places])
         for n, shape, at in zip(arguments.places, shapes, slices(shapes), strict=True):
-            leaves[n] = shaped(symbols[at], shape)
+            traced = shaped(symbols[at], shape)
+            leaves[n] = traced != 0 if shape is not None and leaves[n].dtype == bool else traced
         given = arguments.structure.fill(leaves)
         before = _fingerprint(given)
         result = self.call(*given)
@@ -110,7 +112,9 @@ def _holds_complex(result: Any) -> bool:
 def _fingerprint(arguments: Any) -> tuple[Structure, list[Any]]:
     """It holds for as long as the leaves are alive."""
     leaves, structure = flatten(arguments)
-    return structure, [(id(x), type(x) is np.ndarray and x.tobytes()) for x in leaves]
+    return structure, [
+        (id(x), isinstance(x, np.ndarray | Mask) and cells(x).tobytes()) for x in leaves
+    ]
 
 
 def _outcome(result: Any) -> Outcome:

@@ -11,7 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from autograd import ops
 from autograd.compiler.trace.symbols import Condition, Symbol, Tape
+from autograd.engine.operation import Op
+from autograd.functions import largest
 
 Bounds = tuple[float, float]
 EXACT = 2.0**53 - 1
@@ -63,6 +66,15 @@ def _staying_whole(name: str) -> Callable[..., Any]:
 class Whole(Symbol):
     __slots__ = ("bounds",)
     bounds: Bounds
+
+    def _apply(self, op: Op, operands: tuple[Any, ...]) -> Any:
+        result = super()._apply(op, operands)
+        picked = operands[-2:] if op in (ops.maximum, ops.minimum, ops.where) else ()
+        if op is largest:
+            picked = operands
+        if picked and all(type(x) is Whole or (type(x) is float and x % 1 == 0) for x in picked):
+            return _whole(result, self.bounds, checked=False)
+        return result
 
 
 for _name in ("add", "sub", "mul", "floordiv", "mod", "pow"):

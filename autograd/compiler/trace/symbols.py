@@ -169,7 +169,7 @@ def _refusal(reason: str, conversion: Callable[..., Any]) -> Callable[..., Any]:
 
 _NEEDS_FLOAT = (
     "it needs a real float, as math.exp and arrays of floats do "
-    "(use autograd's functions, and dtype=object)"
+    "(use autograd's functions, and autograd.array)"
 )
 _NEEDS_INT = "it rounds a traced number, or indexes with one"
 _NEEDS_TEXT = "it turns a traced number into text"
@@ -219,7 +219,7 @@ class Symbol(Scalar):
         if self.number or self.op not in (less, at_most) or _is_a_plain_test(sys._getframe(1)):
             self.tape.require(self != 0 if self.number else self == 0)
         else:
-            # Given objects, a function such as np.max only compares, and forgets its rule for NaN.
+            # On plain objects, np.max and its kin only compare, and forget their rule for NaN.
             # The opposite comparison fails on a NaN too, which leaves such calls to the function.
             a, b = self.operands
             self.tape.require(b <= a if self.op is less else b < a)

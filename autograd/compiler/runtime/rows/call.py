@@ -140,7 +140,7 @@ def _finished(template: Numbers, rows: str, n_rows: int, array: Array) -> Any:
         leaves = (place and shaped(array[place[0]], place[1]) for place in template.places)
     else:
         leaves = (
-            place and np.ascontiguousarray(array[:, place[0]]).reshape(n_rows, *place[1] or ())
+            place and shaped(np.ascontiguousarray(array[:, place[0]]), (n_rows, *(place[1] or ())))
             for place in template.places
         )
     return _filled(template.structure, leaves, axis=1 if rows == "stack" else 0)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.derivatives.trees import Sample, Structure, flatten
+from autograd.engine.value_array import wrapped
 from autograd.support.wording import describe
 
 
@@ -43,7 +44,7 @@ class Column:
         if isinstance(self.given, Sequence):
             return _as_sample(self.given[row])
         is_series = self.array.ndim == 1 and not isinstance(self.given, np.ndarray)
-        return self.array.item(row) if is_series else self.array[row]
+        return self.array.item(row) if is_series else wrapped(self.array[row])
 
     def kind(self) -> Any:
         """What a column must be to share this one's programs. None if it can have none."""

@@ -56,11 +56,7 @@ _LRU_CACHE = type(mentions)
 _READ_ANY_GLOBAL = globals, eval, exec
 _READ_ANY_NAME = getattr, hasattr, vars, dir, operator.attrgetter, operator.methodcaller
 _TRAP_ERRORS = np.errstate, np.seterr, warnings.catch_warnings
-_UNTRACEABLE = {
-    np.logical_and: "logical_and needs real floats",  # on objects, these give one of the operands
-    np.logical_or: "logical_or needs real floats",
-}
-_NOTABLE = set(map(id, [*_READ_ANY_GLOBAL, *_READ_ANY_NAME, *_TRAP_ERRORS, *_UNTRACEABLE]))
+_NOTABLE = set(map(id, [*_READ_ANY_GLOBAL, *_READ_ANY_NAME, *_TRAP_ERRORS]))
 
 
 class Walk:
@@ -138,8 +134,7 @@ class Walk:
             if type(item) is not Value:
                 self._visit_attributes(item)
         elif id(item) in _NOTABLE:
-            if item in _UNTRACEABLE:
-                self._refuse(_UNTRACEABLE[item])
+            pass  # reaching one is all that matters
         elif isinstance(item, types.FunctionType):
             self._visit_function(item)
         elif isinstance(item, types.ModuleType):

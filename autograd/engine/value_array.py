@@ -1,0 +1,163 @@
+"""The arrays that `grad` and `jit` hand to a function, which send NumPy's functions to our table.
+
+Underneath, each is NumPy's own array of objects, whose elements we call cells. A cell is a `Value`,
+a symbol of `jit` or a plain number, and one array may mix them.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import NDArray
+
+from autograd.engine.hooks import SeenByNumPy
+from autograd.engine.operands import Operand, as_number, choose
+from autograd.support.wording import describe
+
+_get, _set = np.ndarray.__getitem__, np.ndarray.__setitem__
+
+
+def array(x: Any) -> ValueArray:
+    """Any nesting of `Value`s and numbers, as a new array that NumPy's functions work on.
+
+    >>> from autograd import grad
+    >>> grad(lambda t: np.exp(array([0.0, t])).sum())(0.0)
+    1.0
+    """
+    given = cells(x)
+    numbers = list(map(as_number, given.ravel().tolist()))
+    for item, number in zip(given.flat, numbers, strict=True):
+        if number is None:
+            raise TypeError(f"array needs real numbers or Values, not {describe(item)}.")
+    return np.fromiter(numbers, object, given.size).reshape(given.shape).view(ValueArray)
+
+
+def _as_function(name: str) -> Any:
+    return lambda self, /, *args, **kwargs: getattr(np, name)(self, *args, **kwargs)
+
+
+class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
+    """An array of cells."""
+
+    __array_priority__ = 1.0  # so that `data.dot(x)` is one too
+
+    # NumPy's own methods of these names would pass our table by.
+    argmax, argmin, argsort = map(_as_function, "argmax argmin argsort".split())
+    nonzero, searchsorted = map(_as_function, "nonzero searchsorted".split())
+    round, std = map(_as_function, "round std".split())
+
+    def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:  # type: ignore[override]
+        return np.clip(self, min, max, out)
+
+    def sort(self, axis: Any = -1, *args: Any, **kwargs: Any) -> None:
+        self[...] = np.sort(self, axis, *args, **kwargs)
+
+    def astype(self, dtype: Any, *args: Any, **kwargs: Any) -> Any:
+        """The cells already stand for floats."""
+        kind = np.dtype(dtype).kind
+        if kind == "b":
+            return self != 0
+        return wrapped(cells(self).astype(object if kind == "f" else dtype, *args, **kwargs))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if type(index) is Mask and index.shape == self.shape and np.ndim(value) == 0:
+            index, value = ..., np.where(index, value, self)  # x[x < 0] = 0 needs no branch
+        _set(self, index, value)
+
+
+class Mask(SeenByNumPy, NDArrayOperatorsMixin):
+    """An array of bools under `jit`, where they may differ from call to call.
+
+    It is no `ndarray`, so that NumPy must call `__array__` to index with it. That asks each cell
+    for its truth, which makes a branch. Selecting and counting need none.
+    """
+
+    dtype = np.dtype(bool)
+
+    def __init__(self, cells: NDArray[Any]) -> None:
+        self.cells = cells
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        known = self.cells.astype(bool).astype(dtype or bool)
+        known.flags.writeable = bool(copy)  # a change to it would not reach the cells
+        return known
+
+    def astype(self, dtype: Any, **options: Any) -> Any:
+        if np.dtype(dtype) == bool:
+            return self.copy()
+        return wrapped(each(lambda holds: choose(holds, 1.0, 0.0), self))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in ("shape", "ndim", "size", "flat"):
+            return getattr(self.cells, name)
+        if name in ("copy", "reshape", "ravel", "flatten", "squeeze", "transpose"):
+            return lambda *args, **kwargs: truths(getattr(self.cells, name)(*args, **kwargs))
+        if name in ("any", "all", "sum", "mean", "cumsum", "prod", "cumprod", "dot"):
+            return getattr(self.astype(float), name)
+        return self.transpose() if name == "T" else getattr(np.asarray(self), name)
+
+    def __getitem__(self, index: Any) -> Any:
+        part = self.cells[index]
+        return Mask(part) if isinstance(part, np.ndarray) else truths(part)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.cells[index] = cells(np.not_equal(value, 0))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __bool__(self) -> bool:
+        return bool(self.cells)
+
+
+def cells(x: Any) -> NDArray[Any]:
+    """`x` as an array for which NumPy will not come back to us."""
+    if type(x) is Mask:
+        return x.cells
+    return x if hasattr(type(x), "recordmask") else np.asarray(x)  # a masked array keeps its mask
+
+
+def wrapped(x: Any) -> Any:
+    """The reverse: an array of objects becomes ours."""
+    if type(x) is np.ndarray or type(x) is ValueArray:
+        return x.view(ValueArray if x.dtype == object else np.ndarray)
+    return x
+
+
+def truths(x: Any) -> Any:
+    """The results of comparisons, as NumPy's own bools if all are known."""
+    if not isinstance(x, np.ndarray):
+        return x if isinstance(x, Operand) else np.bool_(x)
+    return Mask(x) if holds_operands(x) else x.astype(bool)
+
+
+def holds_operands(x: Any) -> bool:
+    """Whether any cell is more than a plain number."""
+    given = np.asarray(cells(x))
+    return given.dtype == object and any(isinstance(cell, Operand) for cell in given.flat)
+
+
+@np.errstate(all="ignore")  # NumPy would warn of an inf that some cell met and dealt with
+def each(function: Callable[..., Any], *operands: Any) -> Any:
+    """`function` of each cell, with NumPy's broadcasting."""
+    return np.frompyfunc(function, len(operands), 1)(*map(cells, operands))
+
+
+def along(function: Callable[[list[Any]], Any], x: Any, axis: Any, keepdims: bool = False) -> Any:
+    """`function` of each list of cells along the axis or axes. None stands for all of them."""
+    given = np.asarray(cells(x))
+    axes = np.arange(given.ndim) if axis is None else np.atleast_1d(axis)
+    last = np.moveaxis(given, axes.tolist(), range(-len(axes), 0))
+    shape, rest = last.shape[: given.ndim - len(axes)], last.shape[given.ndim - len(axes) :]
+    lanes = last.reshape(math.prod(shape), math.prod(rest)).tolist()
+    results = np.fromiter(map(function, lanes), object, len(lanes)).reshape(shape)
+    return wrapped((np.expand_dims(results, axes.tolist()) if keepdims else results)[()])
