@@ -1,11 +1,12 @@
 """The page that plays a picture: the forward pass, and then the backward pass.
 
-Python records every step beforehand. The page, in `player.html`, `player.css` and `player.js`,
-only shows, hides and highlights parts of one finished picture, so it holds no calculus.
+Python records every step beforehand. The page, in the folder `page`, only shows, hides and
+highlights parts of one finished picture, so it holds no calculus. Start reading it at `player.js`.
 """
 
 from __future__ import annotations
 
+import base64
 import html
 import json
 import os
@@ -17,9 +18,14 @@ from pathlib import Path
 from string import Template
 
 from autograd.pictures.frames import Frame, Recording
+from autograd.pictures.listing import Listing
 from autograd.pictures.rendering import render_svgs
 from autograd.support.notebook import display, in_notebook
-from autograd.typesetting import as_text
+from autograd.typesetting import as_html
+
+STYLES = "layout.css", "picture.css", "words.css"
+SCRIPTS = "camera.js", "gestures.js", "words.js", "layout.js", "player.js"
+_PAGE = files("autograd.pictures") / "page"
 
 
 class Player:
@@ -36,18 +42,14 @@ class Player:
     @cached_property
     def html(self) -> str:
         """The whole page."""
-        recording = self.recording
-        steps = {
-            "frames": [_for_the_page(frame) for frame in recording.frames],
-            "origins": {id: _for_the_page(frame) for id, frame in recording.origins.items()},
-            "start": recording.start,
-        }
-        [svg] = render_svgs([recording.canvas.dot_of_every_part()])
-        return Template(_read("player.html")).substitute(
-            style=_read("player.css"),
-            script=_read("player.js"),
+        [svg] = render_svgs([self.recording.canvas.dot_of_every_part()])
+        steps = json.dumps(_for_the_page(self.recording))
+        return Template(_read("page.html")).substitute(
+            font=base64.b64encode((_PAGE / "math.woff2").read_bytes()).decode(),
+            style=_read(*STYLES),
+            script=_read(*SCRIPTS),
             picture=svg,
-            steps=json.dumps(steps).replace("<", "\\u003c"),  # or a label could end the <script>
+            steps=steps.replace("<", "\\u003c"),  # or a label could end the <script>
         )
 
     def show(self) -> None:
@@ -61,8 +63,8 @@ class Player:
         # A notebook that is not trusted removes the frame and the <style>, which leaves the line.
         return (
             f'<iframe srcdoc="{html.escape(self.html)}" sandbox="allow-scripts" '
-            'title="The chain rule, step by step" '
-            'style="width: 100%; height: 620px; border: 0"></iframe>'
+            'allow="fullscreen *" title="The chain rule, step by step" '
+            'style="width: 100%; height: clamp(480px, 100vh - 200px, 760px); border: 0"></iframe>'
             '<p class="stepgrad-untrusted">This player needs a notebook that you trust. '
             "Run the cell again, or choose Trust Notebook among the commands.</p>"
             "<style>iframe + .stepgrad-untrusted { display: none }</style>"
@@ -72,9 +74,20 @@ class Player:
         return "<Player: .show() opens it>"
 
 
-def _for_the_page(frame: Frame) -> dict[str, object]:
-    plain = {name: x for name, x in vars(frame).items() if name not in ("working", "sources")}
-    return plain | {"text": as_text(frame.working)}
+def _for_the_page(recording: Recording) -> dict[str, object]:
+    every = [*recording.frames, *recording.origins.values()]
+    listing = Listing(source for frame in every for source in frame.sources)
+
+    def plain(frame: Frame) -> dict[str, object]:
+        fields = {name: x for name, x in vars(frame).items() if name != "sources"}
+        return fields | {"working": as_html(frame.working), "marks": listing.marks(frame.sources)}
+
+    return {
+        "frames": [plain(frame) for frame in recording.frames],
+        "origins": {node: plain(frame) for node, frame in recording.origins.items()},
+        "start": recording.start,
+        "listing": [row._asdict() for row in listing.rows],
+    }
 
 
 def open_in_browser(page: str) -> None:
@@ -99,5 +112,5 @@ def _folder_for_pages() -> str:
     return folder
 
 
-def _read(name: str) -> str:
-    return files("autograd.pictures").joinpath(name).read_text(encoding="utf-8")
+def _read(*names: str) -> str:
+    return "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in names)

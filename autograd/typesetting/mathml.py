@@ -1,14 +1,25 @@
 """A page as HTML, with its formulas in MathML, which browsers typeset by themselves.
 
 Each term of a formula is a <math> of its own, so a line can break only before a sign.
+The styles for these classes are in pictures/page/words.css.
 """
 
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 
-from autograd.typesetting.blocks import BREAKS, Block, Code, Equation, Heading, Paragraph, terms_of
+from autograd.typesetting.blocks import (
+    BREAKS,
+    RELATIONS,
+    Block,
+    Code,
+    Equation,
+    Heading,
+    Paragraph,
+    terms_of,
+)
 from autograd.typesetting.figures import BLANK
 from autograd.typesetting.notation import printable
 from autograd.typesetting.tree import (
@@ -24,6 +35,7 @@ from autograd.typesetting.tree import (
     Script,
 )  # fmt: skip
 
+_LOOSEST_FIRST = RELATIONS, (" + ", " − ")
 _SIGNS = {
     "": '<mspace width="0.17em"></mspace>',
     "∂": '<mi mathvariant="normal">∂</mi>',
@@ -40,20 +52,23 @@ def mathml(math: Math) -> str:
     match math:
         case str() if (sign := math.strip()) in SIGNS:
             # At the start of a <math>, a browser would take + for the sign of a number.
-            form = ' form="infix"' if math in BREAKS else ""
+            form = "infix" if math in BREAKS else "prefix" if math == "−" else ""
+            form = form and f' form="{form}"'
             return _SIGNS.get(sign) or f'<mo stretchy="false"{form}>{_text(sign)}</mo>'
         case str():
             return f"<mtext>{_text(math).replace(' ', '&nbsp;')}</mtext>"
         case Name(text):
             return f"<mi>{_text(text)}</mi>"
-        case Number(text) if text == BLANK:
-            return '<mtext class="blank">?</mtext>'
+        case Number(text, kind) if text == BLANK:
+            return f'<mn class="blank {kind}">?</mn>'
         case Number(text, kind):
             spelled = math.spelled_out()
             inside = mathml(spelled) if spelled else f"<mn>{text}</mn>"
             return f'<mrow class="{kind}">{inside}</mrow>' if kind else inside
         case Row(items):
             return _element("mrow", *items)
+        case Script(base, "′", ""):  # a font's prime is raised already
+            return f'<mrow>{mathml(base)}<mo lspace="0.1em" rspace="0">′</mo></mrow>'
         case Script(base, above, below):
             tag = "msubsup" if above and below else "msup" if above else "msub"
             return _element(tag, *filter(None, (base, below, above)))
@@ -80,16 +95,28 @@ def _block(block: Block) -> str:
     if isinstance(block, Equation):
         left, lines = block.aligned()
         remark = f'<p class="remark">{_sentence(block.remark)}</p>' if block.remark else ""
-        rows = "".join(f'<span class="line">{_terms(line)}</span>' for line in lines)
-        return (
-            f'{remark}<div class="equation"><span class="left">{_terms([left])}</span>{rows}</div>'
-        )
+        rows = "".join(_span("line", _nested(line, _LOOSEST_FIRST)) for line in lines)
+        sides = _span("left", _terms(terms_of(left))) + _span("lines", rows)
+        return f'{remark}<div class="equation">{sides}</div>'
     tag = "h3" if isinstance(block, Heading) else "p"
     return f"<{tag}>{_sentence(block)}</{tag}>"
 
 
 def _sentence(paragraph: Paragraph) -> str:
     return "".join(_text(x) if isinstance(x, str) else _terms(terms_of(x)) for x in paragraph.items)
+
+
+def _nested(terms: Sequence[Row], levels: Sequence[Collection[str]]) -> str:
+    """Terms in groups within groups, so that a line breaks at = before +, and at + before ·."""
+    if not levels or len(terms) == 1:
+        return _terms(terms)
+    starts = [k for k, term in enumerate(terms) if k == 0 or term.items[0] in levels[0]]
+    groups = (terms[start:end] for start, end in itertools.pairwise([*starts, len(terms)]))
+    return "".join(_span("terms", _nested(group, levels[1:])) for group in groups)
+
+
+def _span(kind: str, inside: str) -> str:
+    return f'<span class="{kind}">{inside}</span>'
 
 
 def _terms(terms: Iterable[Math]) -> str:

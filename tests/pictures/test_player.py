@@ -5,8 +5,9 @@ import re
 import pytest
 
 import nn
-from autograd import Backprop, Value, draw
+from autograd import Backprop, Value, draw, record
 from tests.networks import three_three_two
+from tests.pictures.playing import counter, press, words
 from tests.pictures.reading import two_paths
 
 VISIBLE_TEXT = """roots => roots.flatMap(root => [...root.querySelectorAll("text")])
@@ -19,6 +20,7 @@ def play(page, tmp_path):
     def open_player(picture):
         picture.save(tmp_path / "player.html")
         page.goto((tmp_path / "player.html").as_uri())
+        page.locator("nav").wait_for()
         return page
 
     return open_player
@@ -34,22 +36,8 @@ def visible(page, selector="svg"):
     return re.sub(r"\s+", " ", page.locator(selector).evaluate_all(VISIBLE_TEXT))
 
 
-def counter(page):
-    return page.locator("output").inner_text()
-
-
-def press(page, key, times=1):
-    for _ in range(times):
-        page.keyboard.press(key)
-
-
 def highlighted(page):
     return set(page.locator("svg .focus").evaluate_all("parts => parts.map(part => part.id)"))
-
-
-def middle(page, selector):
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_values_appear_going_forward_and_then_gradients_going_back(player):
@@ -68,16 +56,16 @@ def test_values_appear_going_forward_and_then_gradients_going_back(player):
 
 def test_the_explanation_stands_beside_the_picture(player):
     press(player, "End")
-    assert "x feeds 2 paths: chain rule ②" in player.locator(".step").inner_text()
-    picture, words = player.locator("svg").bounding_box(), player.locator(".step").bounding_box()
-    assert words["x"] >= picture["x"] + picture["width"]
+    assert "xfeeds2paths:chainrule②" in words(player)
+    picture, panel = player.locator("svg").bounding_box(), player.locator(".step").bounding_box()
+    assert panel["x"] >= picture["x"] + picture["width"]
 
 
 def test_a_long_chain_gets_the_whole_width_with_the_explanation_below(play):
     page = play(draw(Value(1).exp().sin().cos().tanh().exp().sin()))
-    picture, words = page.locator("svg").bounding_box(), page.locator(".step").bounding_box()
+    picture, panel = page.locator("svg").bounding_box(), page.locator(".step").bounding_box()
     assert picture["width"] == page.viewport_size["width"]
-    assert words["y"] >= picture["y"] + picture["height"]
+    assert panel["y"] >= picture["y"] + picture["height"]
 
 
 def test_going_back_hides_what_is_not_known_yet(player):
@@ -115,35 +103,12 @@ def test_play_runs_to_the_end_and_can_be_paused(page, play):
 
 def test_a_click_shows_where_a_gradient_came_from(player):
     player.click("#n0")
-    origin = player.locator(".origin").inner_text()
-    assert all(part in origin for part in ("∂y/∂x = 7", "x → u → y", "x → v → y"))
+    assert all(part in words(player) for part in ("∂y∂x=7", "x→u→y", "x→v→y"))
     assert highlighted(player) == {"n0", "e0", "e2", "e3", "e4"}  # all but the edge from w
     press(player, "Escape")
-    assert player.locator(".origin").is_hidden()
+    assert words(player) == "Forwardpass:theinputsx=2,w=3"
     player.locator("#n1").press("Enter")
-    assert "∂y/∂w = 2" in player.locator(".origin").inner_text()
-
-
-def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(player):
-    (x, y), width = middle(player, "#n2"), player.locator("#n2").bounding_box()["width"]
-    player.mouse.move(x, y)
-    player.mouse.wheel(0, -100)
-    player.wait_for_function(f"n2.getBoundingClientRect().width > {1.2 * width}")
-    assert middle(player, "#n2") == pytest.approx((x, y), abs=2)
-    player.mouse.down()
-    player.mouse.move(x + 80, y - 50, steps=3)
-    player.mouse.up()
-    assert middle(player, "#n2") == pytest.approx((x + 80, y - 50), abs=2)
-    assert player.locator(".origin").is_hidden()
-    player.get_by_role("button", name="Fit").click()
-    assert middle(player, "#n2") == pytest.approx((x, y), abs=1)
-
-
-def test_a_zoomed_picture_follows_the_steps(player):
-    for _ in range(5):
-        player.get_by_role("button", name="Zoom in").click()
-    press(player, "End")
-    assert 0 < middle(player, "#n0")[0] < player.locator("svg").bounding_box()["width"]
+    assert "∂y∂w=2" in words(player)
 
 
 def test_the_player_of_a_backprop_opens_at_its_moment(play):
@@ -166,15 +131,15 @@ def test_a_graph_that_was_cut_down_plays_the_part_that_is_drawn(play):
     page = play(draw(y))
     press(page, "End")
     assert "step 6 of 10000" in page.locator(".step").inner_text().replace(",", "")
-    assert "Left out" in visible(page)
+    assert "Left out" in page.locator(".notes").inner_text()
 
 
 def test_labels_stay_text_in_the_page(play):
     label = "</script><img src=x><!-- $style"
     page = play(draw(Value(2, label=label) * 3))
     page.click("#n0")
-    assert label in page.locator(".origin h2").inner_text()
-    assert label in page.locator(".step").inner_text()
+    assert label in page.locator(".step h2").inner_text()
+    assert label in page.locator(".working").text_content()
     assert page.locator("img").count() == 0
 
 
@@ -189,10 +154,9 @@ def test_a_network_plays_forward_and_then_backward(play, backward):
     assert "δ⁽³⁾₁ = −0.0944" in visible(page)
     assert "δ⁽³⁾₂ = 0.109" not in visible(page)
     page.click("#n2_1")
-    origin = page.locator(".origin").inner_text()
-    assert all(part in origin for part in ("0.3 · (−0.0944)", "(−0.6) · 0.109", "= −0.0234"))
     edges = "n2_1-n3_1", "n2_1-n3_2", "n3_1-cost", "n3_2-cost"
     assert highlighted(page) == {"n2_1", *(e + way for e in edges for way in ("-back", "-turned"))}
+    assert all(part in words(page) for part in ("0.3·(−0.0944)", "(−0.6)·0.109", "=−0.0234"))
     press(page, "End")
     assert "δ⁽²⁾₃ = −0.00746" in visible(page)
 
@@ -212,7 +176,25 @@ def test_the_file_can_be_pasted_into_another_page(page):
     page.set_content(
         "<title>Notes</title><textarea></textarea>" + draw(Value(2) * 3).player.html * 2
     )
+    page.locator("nav").last.wait_for()
     page.locator("textarea").press_sequentially("0 + 1")
     page.locator(".stepgrad-player").nth(1).press("End")
     assert page.locator("textarea").input_value() == "0 + 1"
     assert page.locator("output").all_inner_texts() == ["1 / 4", "4 / 4"]
+
+
+def test_the_marked_expression_goes_down_the_source_and_then_back_up(play):
+    with record():
+        é = Value(2, label="😀<b>") + 1
+        u = é * 3
+        y = u.tanh() + é
+    page, marked = play(draw(y)), []
+    for _ in range(10):
+        marked.append(page.locator(".source mark").all_inner_texts())
+        press(page, "ArrowRight")
+    leaf, total = 'Value(2, label="😀<b>")', "u.tanh() + é"
+    assert marked == [
+        [leaf], [f"{leaf} + 1"], ["é * 3"], ["u.tanh()"], [total],
+        [total], [total], ["u.tanh()"], ["é * 3", total], [f"{leaf} + 1"],
+    ]  # fmt: skip
+    assert page.locator(".source b").count() == 0

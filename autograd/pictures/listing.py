@@ -1,0 +1,137 @@
+"""The lines of the user's code that the player shows, and where each expression is among them.
+
+A saved page gets shared, and the rest of a file may be private. So a listing has only the
+statements that made the nodes, and the `def`, `for`, `while` and `if` lines that they stand under.
+It has no comments, which may also hold the answer to an exercise.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import re
+import tokenize
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from autograd.stepping.sources import Source
+from autograd.support.wording import truncated
+from autograd.typesetting.notation import printable
+
+LONGEST_STATEMENT = 8  # lines. Of a longer one, such as a table of data, only the expression shows.
+LONGEST_LINE = 300  # characters
+_HEADER = re.compile(r"\s*(async|def|for|while|if|elif|else)\b")
+
+Mark = tuple[int, int, int]  # a row's place in the listing, and a start and an end in its text
+
+
+class Row(NamedTuple):
+    file: str  # its short name on its first row, and "" on the others
+    number: int
+    text: str
+
+
+class Listing:
+    """The rows to show, for all frames at once.
+
+    >>> lines = ["key = 'secret'", "y = x ** 2  # its slope is 4"]
+    >>> source = Source("/home/me/a.py", 2, "x ** 2", "<module>", lines, 4)
+    >>> listing = Listing([source])
+    >>> listing.rows, listing.marks([source])
+    ([Row(file='a.py', number=2, text='y = x ** 2')], [(0, 4, 10)])
+    """
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self.rows: list[Row] = []
+        self._marks: dict[Source, list[Mark]] = {}
+        # A file that was edited between two recordings counts as two.
+        files: dict[tuple[str, ...], list[Source]] = {}
+        for source in dict.fromkeys(sources):
+            if source.text:
+                files.setdefault((source.file, *source.lines), []).append(source)
+        for together in files.values():
+            self._add(together)
+
+    def marks(self, sources: Iterable[Source]) -> list[Mark]:
+        """What these expressions cover, in order. One that lies in another joins it."""
+        marks: list[Mark] = []
+        for row, start, end in sorted(x for source in sources for x in self._marks.get(source, ())):
+            if marks and marks[-1][0] == row and start <= marks[-1][2]:
+                _, start, other_end = marks.pop()
+                end = max(end, other_end)
+            marks.append((row, start, end))
+        return marks
+
+    def _add(self, sources: Sequence[Source]) -> None:
+        """The sources are all of one file."""
+        file = _File(sources[0].lines)
+        indents: dict[int, int] = {}  # to take off each line: that of the outermost one above it
+        for source in sources:
+            needed = [number for number in file.lines_for(source) if file.code(number)]
+            indents |= dict.fromkeys(needed, min(map(file.indent, needed)))
+        rows = {number: len(self.rows) + k for k, number in enumerate(sorted(indents))}
+        for k, number in enumerate(rows):
+            text = truncated(file.code(number)[indents[number] :], LONGEST_LINE)
+            self.rows.append(Row("" if k else sources[0].place, number, text))
+        for source in sources:
+            self._marks[source] = [
+                (rows[number], start - indents[number], end - indents[number])
+                for number, start, end in _pieces(source)
+                if number in rows
+            ]
+
+
+class _File:
+    """Where a file's statements and comments are. Lines count from 1."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines, self.statements, self.comments = ["", *lines], list[range](), dict[int, int]()
+        first = 0
+        # An error ends the reading early. The lines after it then show without their neighbours.
+        with contextlib.suppress(tokenize.TokenError, SyntaxError):
+            for token in tokenize.generate_tokens((line + "\n" for line in lines).__next__):
+                number, column = token.start
+                if token.type == tokenize.COMMENT:
+                    self.comments[number] = column
+                elif token.type == tokenize.NEWLINE and first:
+                    self.statements.append(range(first, number + 1))
+                    first = 0
+                elif token.string.strip():
+                    first = first or number
+
+    def indent(self, number: int) -> int:
+        return len(self.lines[number]) - len(self.lines[number].lstrip())
+
+    def lines_for(self, source: Source) -> Iterator[int]:
+        own = range(source.line, source.line + source.text.count("\n") + 1)
+        yield from own[:LONGEST_STATEMENT]
+        so_far = list(itertools.takewhile(lambda x: x[0] <= source.line, self.statements))
+        if so_far and source.line in so_far[-1]:
+            for statement in so_far[-1], *self._headers(so_far):
+                if len(statement) <= LONGEST_STATEMENT:
+                    yield from statement
+
+    def _headers(self, statements: Sequence[range]) -> Iterator[range]:
+        """Those that the last statement stands under, as far up as its function's `def`."""
+        deepest = self.indent(statements[-1][0]) - 1
+        for statement in reversed(statements):
+            line, indent = self.lines[statement[0]].lstrip(), self.indent(statement[0])
+            if indent > deepest:
+                continue
+            if _HEADER.match(line) and "__main__" not in line:
+                yield statement
+            if line.startswith(("def ", "async def ")):
+                return
+            # An `else` makes no sense without its `if`, which is as deep.
+            deepest = indent if line.startswith(("else", "elif")) else indent - 1
+
+    def code(self, number: int) -> str:
+        line = self.lines[number][: self.comments.get(number)].rstrip()
+        return "\t".join(map(printable, line.split("\t")))
+
+
+def _pieces(source: Source) -> Iterator[tuple[int, int, int]]:
+    """The number of each line of an expression, and the columns at which it starts and ends."""
+    for k, piece in enumerate(source.text.split("\n")):
+        start = source.column if k == 0 else len(piece) - len(piece.lstrip())
+        yield source.line + k, start, start + len(piece.strip())

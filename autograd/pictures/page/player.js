@@ -1,0 +1,160 @@
+// Steps through the frames that player.py describes. Every number was worked out before this page
+// was written: all that happens here is showing, hiding and highlighting.
+
+const MILLISECONDS_PER_FRAME = 1400;
+const KEYS = {
+  ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous",
+  Home: "first", End: "last", " ": "play", Escape: "deselect",
+  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit", f: "fullScreen", F: "fullScreen",
+};
+const HINT = matchMedia("(pointer: coarse)").matches
+  ? "Tap a node to see where its derivative came from. Pinch to zoom."
+  : "Click a node to see where its derivative came from. ← and → step, Space plays, " +
+    "and Ctrl with the wheel zooms.";
+
+function startPlayer(player) {
+  const find = (selector) => player.querySelector(selector);
+  const button = (action) => find(`[data-action="${action}"]`);
+  const recording = JSON.parse(find("script").textContent);
+  const { frames, origins, listing } = recording;
+  const [screen, stage, svg, slider] = [".screen", ".stage", "svg", "input"].map(find);
+  const [camera, panel] = [new Camera(stage, paintView), new Panel(find("aside"))];
+  const last = frames.length - 1;
+  let position = recording.start;
+  let selected = null;
+  let timer = null;
+
+  const byId = new Map([...svg.querySelectorAll("[id]")].map((part) => [part.id, part]));
+  const parts = (ids) => ids.flatMap((id) => byId.get(id) ?? []);
+
+  function giveClass(name, ids) {
+    for (const part of svg.querySelectorAll(`.${name}`)) part.classList.remove(name);
+    for (const part of parts(ids)) part.classList.add(name);
+  }
+
+  function paint(glide = true) {
+    const frame = origins[selected] ?? frames[position];
+    giveClass("waiting", frames.slice(position + 1).flatMap((later) => later.reveal));
+    giveClass("focus", frame.focus);
+    giveClass("concealed", frame.conceal);
+    for (const each of [svg, screen]) each.classList.toggle("backward", frame.backward);
+    panel.write(frame);
+    writeSource(find(".source"), listing, frame.marks);
+    find(".hint").textContent = position === 0 && !selected ? HINT : "";
+    paintControls();
+    camera.follow(subjectsOf(frame), glide);
+  }
+
+  // The first frame has nothing in focus, so the view starts where the graph does.
+  function subjectsOf({ focus, reveal }) {
+    return parts([focus, reveal, Object.keys(origins).slice(0, 1)].find((ids) => ids.length) ?? []);
+  }
+
+  function paintControls() {
+    slider.value = position;
+    find("output").textContent = `${position + 1} / ${frames.length}`;
+    button("play").textContent = timer ? "Pause" : "Play";
+    // A button that was really disabled would drop the keyboard's focus.
+    for (const action of ["first", "previous"]) button(action).ariaDisabled = position === 0;
+    for (const action of ["next", "last"]) button(action).ariaDisabled = position === last;
+  }
+
+  // The notes under the picture move to the panel while they are out of view.
+  function paintView() {
+    const notes = [...svg.querySelectorAll(".uncaptioned [id^=note]:not(.waiting)")];
+    const words = (note) => [...note.querySelectorAll("text")].map((x) => x.textContent).join(" ");
+    find(".notes").textContent = notes.map(words).join("\n");
+    button("fit").textContent = camera.isFar ? "Follow" : "Fit";
+  }
+
+  function goTo(k, keepPlaying = false) {
+    position = clamp(k, 0, last);
+    selected = null;
+    clearTimeout(timer);
+    const playOn = () => goTo(position + 1, true);
+    timer = keepPlaying && position < last ? setTimeout(playOn, MILLISECONDS_PER_FRAME) : null;
+    paint();
+  }
+
+  function select(target) {
+    const id = target?.closest(".clickable")?.id;
+    if (!id && !selected) return;
+    selected = id === selected ? null : id;
+    clearTimeout(timer);
+    timer = null;
+    paint();
+  }
+
+  const actions = {
+    first: () => goTo(0),
+    previous: () => goTo(position - 1),
+    next: () => goTo(position + 1),
+    last: () => goTo(last),
+    play: () => (timer ? goTo(position) : goTo(position === last ? 0 : position + 1, true)),
+    zoomIn: () => camera.zoom(ZOOM_STEP),
+    zoomOut: () => camera.zoom(1 / ZOOM_STEP),
+    fit: () => camera.fitOrFollow(),
+    fullScreen() {
+      if (document.fullscreenElement) document.exitFullscreen();
+      else if (document.fullscreenEnabled) player.requestFullscreen();
+    },
+    deselect: () => select(null),
+  };
+
+  function onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === " " && event.target.matches("button")) return; // that presses the button
+    if (event.key === "Enter" && event.target.matches(".clickable")) select(event.target);
+    else if (event.key in KEYS) actions[KEYS[event.key]]();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  for (const [id, { title }] of Object.entries(origins)) {
+    const node = byId.get(id);
+    node.classList.add("clickable");
+    Object.assign(node, { tabIndex: 0, role: "button", ariaLabel: title });
+  }
+  // picture.css needs each colour as a variable, to work out its dark twin.
+  for (const name of ["fill", "stroke"]) {
+    for (const shape of svg.querySelectorAll(`[${name}^="#"]`)) {
+      shape.style.setProperty(`--${name}`, shape.getAttribute(name));
+    }
+  }
+  for (const action in actions) {
+    button(action)?.addEventListener("click", (event) => {
+      // Only a button that was reached with Tab keeps the focus, and so the Space key.
+      if (event.detail > 0) player.focus({ preventScroll: true });
+      actions[action]();
+    });
+  }
+  button("fullScreen").hidden = !document.fullscreenEnabled;
+  slider.max = last;
+  slider.addEventListener("input", () => goTo(slider.valueAsNumber));
+  listenToGestures(stage, camera, select);
+  player.addEventListener("focusin", ({ target }) => {
+    if (target.matches(".clickable:focus-visible")) camera.follow([target]);
+  });
+  // Inside someone else's page, the keys are ours only while the player has the focus.
+  const ownsPage = document.querySelector("title")?.matches(".stepgrad-title") &&
+    document.querySelectorAll(".stepgrad-player").length === 1;
+  (ownsPage ? document : player).addEventListener("keydown", onKey);
+
+  function layOut() {
+    if (player.clientWidth === 0) return;
+    screen.dataset.layout ??= "beside"; // until it has one, it is hidden
+    camera.measure();
+    arrange(screen, camera, panel, recording);
+    paint(false);
+  }
+  paint(false);
+  // Formulas have their true size only once their font is ready.
+  const watchSize = () => new ResizeObserver(layOut).observe(player);
+  document.fonts.load('1em "Stepgrad Math"').then(watchSize, watchSize);
+}
+
+for (const player of document.querySelectorAll(".stepgrad-player:not(.started)")) {
+  player.classList.add("started");
+  startPlayer(player);
+}

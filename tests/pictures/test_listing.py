@@ -1,0 +1,78 @@
+"""Which of the user's lines a saved page holds."""
+
+import json
+import re
+import runpy
+
+import pytest
+
+from autograd import draw
+
+MODEL = """\
+from autograd import Value, record
+TOKEN = "hunter2"
+
+def unused():
+    return "hunter2"
+
+def model(x):
+    '''The password is hunter2.'''
+    note = "hunter2"
+    for k in range(2):
+        if k < 0:
+            print("hunter2")
+        else:
+            x = (x * 3  # hunter2
+                 + 1)
+    return x
+
+if __name__ == "__main__":
+    with record():
+        table = {
+            "a": "hunter2", 1: 0,
+            2: 0,
+            3: 0,
+            4: 0,
+            5: 0,
+            6: 0,
+            "x": Value(1234.5),
+        }
+        y = model(table["x"]) * len("#")  # its slope is 9
+"""
+
+
+@pytest.fixture
+def y(tmp_path):
+    (tmp_path / "model.py").write_text(MODEL)
+    return runpy.run_path(str(tmp_path / "model.py"), run_name="__main__")["y"]
+
+
+def steps_in(page):
+    return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+
+
+def test_a_page_has_only_the_statements_that_made_nodes_and_their_headers(y, tmp_path):
+    page = draw(y).player.html
+    assert [(row["number"], row["text"]) for row in steps_in(page)["listing"]] == [
+        (7, "def model(x):"),
+        (10, "    for k in range(2):"),
+        (11, "        if k < 0:"),
+        (13, "        else:"),
+        (14, "            x = (x * 3"),
+        (15, "                 + 1)"),
+        (27, '"x": Value(1234.5),'),
+        (29, 'y = model(table["x"]) * len("#")'),
+    ]
+    assert "model.py" in page and "hunter2" not in page and tmp_path.name not in page
+
+
+def test_an_expression_is_marked_on_each_of_its_lines(y):
+    steps = steps_in(draw(y).player.html)
+    marks = steps["frames"][2]["marks"]
+    assert [steps["listing"][k]["text"][start:end] for k, start, end in marks] == ["x * 3", "+ 1"]
+
+
+def test_the_source_gives_away_nothing_that_is_hidden(y):
+    assert "1234" not in json.dumps(steps_in(draw(y, hide="values").player.html))
+    page = draw(y, hide="grads").player.html
+    assert "x * 3" in page and "slope is" not in page
