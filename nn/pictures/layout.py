@@ -124,12 +124,13 @@ class Layout:
         missing = [after - i - 1 for i, after in pairwise([-1, *rows, view.size(l)])]
         height = len(rows) * step + ELLIPSIS * sum(map(bool, missing))
         y = -height / 2
+        lift = LINE if view.one.b or view.backward else 0  # for the line beneath each neuron
         for i, count in zip([*rows, None], missing, strict=True):
             if count:
                 self.gaps.append((l, y + ELLIPSIS / 2, count))
                 y += ELLIPSIS
             if i is not None:
-                self.y[Unit(l, i)] = y + (step - LINE) / 2
+                self.y[Unit(l, i)] = y + (step - lift) / 2
                 y += step
         return height
 
