@@ -20,7 +20,18 @@ from autograd.engine.operation import Op, WideOp
 from autograd.engine.replay import Folded
 from autograd.engine.scalar import Scalar
 from autograd.support.wording import shortened
-from autograd.typesetting import Fenced, Fraction, Math, Name, Number, Root, joined, raised, row
+from autograd.typesetting import (
+    Fenced,
+    Figures,
+    Fraction,
+    Math,
+    Name,
+    Number,
+    Root,
+    joined,
+    raised,
+    row,
+)
 from autograd.typesetting.notation import format_number, printable
 from autograd.value import Value
 
@@ -128,18 +139,20 @@ def op_symbol(node: Value) -> str:
     return "" if node.operation is None else _symbol(node.operation)
 
 
-def forward_formula(node: Value, symbols: Mapping[Value, Math], precision: int = 4) -> Math:
+def forward_formula(node: Value, symbols: Mapping[Value, Math], figures: Figures) -> Math:
     """How an inner node was computed, from the symbols, or the numbers, given for its parents.
 
     >>> x, w = Value(2), Value(3)
-    >>> print(forward_formula(x * w, {x: Name("x"), w: Name("w")}))
+    >>> print(forward_formula(x * w, {x: Name("x"), w: Name("w")}, Figures()))
     x · w
     """
     assert node.operation is not None
     operands = node.operands
 
     def part(k: int) -> Formula:
-        return _operand(operands[k], symbols, precision)
+        if node.operation is ops.where and k == 0 and not isinstance(operands[0], Value):
+            return Formula(_outcome(operands[0], figures), operands[0])
+        return _operand(operands[k], symbols, figures.precision)
 
     if node.operation is ops.total:
         terms = _series(len(operands), lambda k: part(k).within(PRODUCT))
@@ -187,6 +200,11 @@ def slope_formulas(
     return formulas, joined(" and ", list(facts)[:2]) if facts and not any(formulas) else ""
 
 
+def _outcome(test: float, figures: Figures) -> Math:
+    """That of a comparison, which was stored as 1 or 0. It tells of the values compared."""
+    return figures.value(test) if "values" in figures.hide else "true" if test else "false"
+
+
 def _unless_a_number(slope: Formula | float) -> Math:
     if not isinstance(slope, Formula):
         return ""
@@ -229,8 +247,6 @@ def _written(op: Op, parts: Sequence[Formula], gap: str) -> tuple[Math, int]:
     if op is ops.sqrt:
         return Root(parts[0].within(ATOM, only_in_text=True)), POWER
     inside = [part.math for part in parts]
-    if op is ops.where and parts[0].is_constant:
-        inside[0] = "true" if parts[0] else "false"  # a comparison, which was stored as 1 or 0
     return row(Name("sum" if op is ops.total else _symbol(op)), Fenced(joined(", ", inside))), ATOM
 
 

@@ -105,7 +105,7 @@ class Narrator:
         """As in u = x · w. A leaf has only its symbol."""
         if node.op is None:
             return self.symbols[node]
-        return row(self.symbols[node], " = ", forward_formula(node, self.symbols, self.precision))
+        return row(self.symbols[node], " = ", forward_formula(node, self.symbols, self.figures))
 
     def forward(self, node: Value) -> str:
         return str(self.definition(node))
@@ -118,7 +118,7 @@ class Narrator:
         if node.op is None:
             return [Equation(row(self.symbols[node], " = ", value))]
         numbers = _OnDemand(lambda parent: self.figures.value(parent.data))
-        filled_in = forward_formula(node, numbers, self.precision)
+        filled_in = forward_formula(node, numbers, self.figures)
         return [Equation(self.definition(node), row(" = ", filled_in), row(" = ", value))]
 
     def origin(self, node: Value) -> Origin:

@@ -16,7 +16,6 @@ from autograd.stepping.staleness import CHANGED
 from autograd.support.wording import counted
 from autograd.typesetting import (
     Block,
-    Code,
     Equation,
     Heading,
     Math,
@@ -27,7 +26,7 @@ from autograd.typesetting import (
     joined,
     row,
 )  # fmt: skip
-from autograd.typesetting.latex import stacked
+from autograd.typesetting.latex import markdown_code, stacked
 from autograd.typesetting.notation import columns, too_wide
 from autograd.value import Value
 
@@ -90,8 +89,8 @@ class Step:
 
     def _repr_markdown_(self) -> str:
         heading = Heading(f"Step {self.number} of {self._n_steps}: ", *self._summary())
-        code = [Code(self._code())] if any(self.sources) else []
-        return as_markdown([heading, *self.working[1:], *code])
+        typeset, code = as_markdown([heading, *self.working[1:]]), self._code()
+        return f"{typeset}\n\n{markdown_code(code)}" if code else typeset
 
     def __repr__(self) -> str:
         _, *summary = self._summary()

@@ -9,13 +9,13 @@ r"""Mathematics that is built once, as a tree, and printed for each medium.
 
 1. `tree.py`     the parts of a formula, each of which knows its plain text
 2. `figures.py`  numbers and matrices, or blanks in their place, written as `notation.py` says
-3. `blocks.py`   a page: headings, paragraphs, equations and code
+3. `blocks.py`   a page: headings, paragraphs and equations
 
 `text.py`, `latex.py`, `mathml.py` and `typst.py` each print a page, and `documents.py` saves one.
 A printer escapes every string that it does not know as a sign, so users' text stays text.
 """
 
-from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph
+from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph
 from autograd.typesetting.documents import save_document
 from autograd.typesetting.figures import BLANK, Figures, factor
 from autograd.typesetting.latex import GREEK, as_latex, as_markdown
@@ -39,7 +39,7 @@ from autograd.typesetting.tree import (
 )  # fmt: skip
 
 __all__ = [
-    "BLANK", "GREEK", "Block", "Code", "Equation", "Fenced", "Figures", "Fraction", "Heading",
+    "BLANK", "GREEK", "Block", "Equation", "Fenced", "Figures", "Fraction", "Heading",
     "Math", "Matrix", "Name", "Number", "Paragraph", "Root", "Row", "Script", "as_html", "as_latex",
     "as_markdown", "as_text", "factor", "joined", "partial", "raised", "row", "save_document",
     "symbol",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from autograd.typesetting.notation import width
 from autograd.typesetting.tree import Fenced, Fraction, Math, Row, parts_of, row
@@ -27,10 +27,6 @@ class Paragraph:
 
 class Heading(Paragraph):
     pass
-
-
-class Code(NamedTuple):
-    lines: Sequence[str]
 
 
 class Equation:
@@ -58,7 +54,7 @@ class Equation:
         return left, [run for line in lines for run in runs(line, room, printed_width)]
 
 
-Block: TypeAlias = Paragraph | Equation | Code
+Block: TypeAlias = Paragraph | Equation
 
 
 def terms_of(math: Math) -> list[Row]:

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph, is_new_side
+from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph, is_new_side
 from autograd.typesetting.figures import BLANK
 from autograd.typesetting.notation import printable
 from autograd.typesetting.tree import (
@@ -110,9 +110,6 @@ def as_latex(blocks: Iterable[Block]) -> str:
         if isinstance(block, Equation):
             remark = _sentence(block.remark, _prose) + ":\n" if block.remark else ""
             paragraphs.append(rf"{remark}\[ {aligned(block)} \]")
-        elif isinstance(block, Code):
-            lines = (_prose(line).replace(" ", "~") for line in block.lines)
-            paragraphs.append("\n\n".join(rf"\texttt{{{line}}}" for line in lines))
         else:
             words = _sentence(block, _prose)
             paragraphs.append(rf"\subsection*{{{words}}}" if isinstance(block, Heading) else words)
@@ -125,14 +122,16 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         if isinstance(block, Equation):
             paragraphs += [_sentence(block.remark, _markdown) + ":"] if block.remark else []
             paragraphs.append(f"$${aligned(block)}$$")
-        elif isinstance(block, Code):
-            code = "\n".join(map(printable, block.lines))
-            fence = "```" + max(re.findall("`+", code), default="")  # longer than any inside
-            paragraphs.append(f"{fence}\n{code}\n{fence}")
         else:
             words = _sentence(block, _markdown)
             paragraphs.append(f"#### {words}" if isinstance(block, Heading) else words)
     return "\n\n".join(paragraphs)
+
+
+def markdown_code(lines: Iterable[str]) -> str:
+    code = "\n".join(map(printable, lines))
+    fence = "```" + max(re.findall("`+", code), default="")  # longer than any inside
+    return f"{fence}\n{code}\n{fence}"
 
 
 def _sentence(paragraph: Paragraph, escaped: Callable[[str], str]) -> str:

@@ -14,7 +14,6 @@ from autograd.typesetting.blocks import (
     BREAKS,
     RELATIONS,
     Block,
-    Code,
     Equation,
     Heading,
     Paragraph,
@@ -90,8 +89,6 @@ def as_html(blocks: Iterable[Block]) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Code):
-        return "<pre>" + "\n".join(map(_text, block.lines)) + "</pre>"
     if isinstance(block, Equation):
         left, lines = block.aligned()
         remark = f'<p class="remark">{_sentence(block.remark)}</p>' if block.remark else ""

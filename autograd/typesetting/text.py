@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from autograd.typesetting.blocks import Block, Code, Equation, runs, terms_of, text_width
+from autograd.typesetting.blocks import Block, Equation, runs, terms_of, text_width
 from autograd.typesetting.notation import beside
 
 LINE_WIDTH = 97
@@ -15,9 +15,7 @@ def as_text(blocks: Iterable[Block]) -> str:
 
 
 def _lines(block: Block) -> Iterator[str]:
-    if isinstance(block, Code):
-        yield from (f"  {line}" for line in block.lines)
-    elif isinstance(block, Equation):
+    if isinstance(block, Equation):
         first, *rest = block.lines
         yield from beside("  ", str(first), f"    {block.remark or ''}").split("\n")
         for line in rest:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograd.typesetting.blocks import Block, Code, Equation, Heading, Paragraph, is_new_side
+from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph, is_new_side
 from autograd.typesetting.figures import BLANK, COLOURS
 from autograd.typesetting.latex import GREEK
 from autograd.typesetting.notation import printable
@@ -87,9 +87,6 @@ def as_typst(blocks: Iterable[Block], room: int) -> str:
             # The box indents a line that goes on, and keeps its + from passing for a number's own.
             rows = (typst(x) if is_new_side(x) else f"#box(width: 1em){typst(x)}" for x in lines)
             paragraphs.append(f"$ {typst(left)} & " + r" \ & ".join(rows) + " $")
-        elif isinstance(block, Code):
-            code = ", ".join(map(string, block.lines))
-            paragraphs.append(rf'#raw(("", {code}).slice(1).join("\n"), block: true)')
         else:
             words = _sentence(block)
             paragraphs.append(f"== {words}" if isinstance(block, Heading) else words)

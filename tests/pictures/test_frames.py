@@ -1,6 +1,5 @@
 """The stills of a picture's frames: one layout, and nothing shown before its time."""
 
-import re
 import struct
 import subprocess
 from xml.etree import ElementTree
@@ -137,10 +136,3 @@ def test_a_nan_that_begins_in_the_backward_pass_stands_out_from_its_step():
     frames = picture.frames
     assert ["NaN" in frame.dot for frame in frames] == [False] * 5 + [True]
     assert "The first NaN is at ∂E/∂x." in all_words(frames[-1])
-
-
-def test_frames_as_a_pdf_are_one_deck_with_a_page_for_each(tmp_path):
-    pytest.importorskip("typst")
-    draw(two_paths()[2]).save(tmp_path / "deck.pdf", frames=True)
-    [deck] = tmp_path.iterdir()
-    assert re.search(rb"/Count 9\b", deck.read_bytes())

@@ -140,6 +140,15 @@ def test_hidden_values_change_no_file_not_even_by_its_source_lines(tmp_path):
     assert views(graph(2), hide="values") == views(graph(-77.125), hide="values")
 
 
+def test_hidden_values_do_not_show_in_the_outcome_of_a_comparison():
+    def graph(number):
+        x = Value(number, label="x")
+        return autograd.where(x > 0, x, -x)
+
+    hide = "values", "grads", "locals"
+    assert views(graph(2), hide=hide) == views(graph(-2), hide=hide)
+
+
 def test_hidden_gradients_are_in_no_file_though_their_factors_are():
     y = (Value(5, label="x") * 37) * 41
     y.backward()

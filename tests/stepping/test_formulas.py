@@ -7,6 +7,7 @@ from autograd import Backprop, Value, maximum, ops, primitive, special, sqrt
 from autograd.cli.expressions import read_expression
 from autograd.stepping import is_stale
 from autograd.stepping.formulas import forward_formula, slope_formulas
+from autograd.typesetting import Figures
 
 
 def read_back(text, values):
@@ -28,7 +29,7 @@ def test_each_printed_formula_reads_back_as_the_slope_by_finite_differences(name
     names = dict(zip([y, *operands], "yabc", strict=False))
     values = {name: node.data for node, name in names.items()}
     assert not is_stale(y)
-    assert read_back(forward_formula(y, names, 17), values) == y.data
+    assert read_back(forward_formula(y, names, Figures(17)), values) == y.data
     for k, text in enumerate(slope_formulas(y, names, 17)[0]):
         above, below = (op(*point[:k], point[k] + h, *point[k + 1 :]) for h in (1e-6, -1e-6))
         shown = read_back(text, values) if text else y.local_grads[k]
@@ -62,7 +63,7 @@ def test_formulas_read_as_in_a_textbook(f, forward, slope):
     x = Value(2)
     y = f(x)
     names = {x: "x", y: "y"}
-    assert str(forward_formula(y, names)) == forward
+    assert str(forward_formula(y, names, Figures())) == forward
     assert str(*slope_formulas(y, names)[0]) == slope
 
 

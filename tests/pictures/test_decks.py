@@ -1,0 +1,47 @@
+import subprocess
+import sys
+
+import pytest
+
+import nn
+from autograd import Value, draw, record
+from tests.networks import mazur
+from tests.printing import needs, pages_of
+
+
+def saved(picture, folder):
+    picture.save(folder / "deck.pdf", frames=True)
+    return pages_of(folder / "deck.pdf")
+
+
+def test_a_deck_has_a_wide_page_for_each_frame_and_ends_with_mazurs_update(tmp_path):
+    picture = nn.explain(*mazur(), lr=0.5).draw(precision=4)
+    pages = saved(picture, tmp_path)
+    assert len(pages) == len(picture.frames)
+    needs("pdfinfo")
+    assert b"960 x 540 pts" in subprocess.check_output(["pdfinfo", tmp_path / "deck.pdf"])
+    assert "0.3589" in pages[-1] and "0.2984" in pages[-1] and "0.3589" not in pages[0]
+
+
+def test_source_lines_and_labels_stay_text_and_comments_stay_private(tmp_path):
+    with record():
+        x = Value(7, label='#panic("a") $')
+        y = x * len('"] #panic() \\')  # a private note
+    last = saved(draw(y), tmp_path)[-1]
+    assert """y = x * len('"] #panic() \\\\')""" in " ".join(last.split())
+    assert '#panic("a") $' in last and "private" not in last
+
+
+def test_hidden_gradients_are_on_no_page(tmp_path):
+    y = Value(5, label="x") * 37 * 41
+    assert "1517" in saved(draw(y), tmp_path)[-1]
+    assert "1517" not in "".join(saved(draw(y, hide="grads"), tmp_path))
+
+
+def test_only_the_deck_needs_typst(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typst", None)
+    picture = draw(Value(2) * 3)
+    with pytest.raises(ImportError, match=r"pip install .*\[slides\]"):
+        picture.save(tmp_path / "deck.pdf", frames=True)
+    picture.save(tmp_path / "frame.png", frames=True)
+    assert len(list(tmp_path.iterdir())) == len(picture.frames)
