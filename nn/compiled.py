@@ -17,6 +17,7 @@ from nn.checks import as_list, in_range
 from nn.module import Module
 from nn.optimizers import PLAIN_METHODS, Optimizer
 from nn.restoring import left_as_it_was
+from nn.search import Search
 
 Flat = tuple[list[Any], tuple[int, ...]]  # numbers, and the shape that they came in
 
@@ -90,9 +91,9 @@ def _kept(
     return batched
 
 
-def only_looking(model: Module, batched: Batched) -> contextlib.AbstractContextManager[None]:
+def only_looking(search: Search, batched: Batched) -> contextlib.AbstractContextManager[None]:
     """The compiler's watch knows every random generator that the code can reach."""
-    return left_as_it_was(model, batched.cache.current_watch()._generators)
+    return left_as_it_was(search, batched.cache.current_watch()._generators)
 
 
 def for_stepping(model: Module, optimizer: Optimizer, batched: Batched) -> Update:

@@ -23,9 +23,8 @@ Undo = Callable[[], Any]
 
 
 @contextlib.contextmanager
-def left_as_it_was(model: Module, generators: Iterable[Any]) -> Iterator[None]:
-    """Afterwards, put back the model's parameters and attributes, and the random generators."""
-    search = Search(model)
+def left_as_it_was(search: Search, generators: Iterable[Any]) -> Iterator[None]:
+    """Afterwards, put back all that the search found in the model, and the random generators."""
     things = [*generators, *(holder for _, holder in search.holders.values())]
     undos = [_undo_for_values(list(search.parameters)), *filter(None, map(_undo_for, things))]
     try:

@@ -33,6 +33,7 @@ from nn.losses import check_not_squashed_twice
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.progress import ProgressBar
+from nn.search import Search
 
 Loss = Callable[[Any, Any], Any]
 
@@ -130,6 +131,7 @@ class _Run:
         self.old_columns = programs_of(model).columns
         self.batched: Batched
         self.update: Update
+        self.validating: tuple[Batched, Search] | None = None
         self.start: Descent | None = None
         self.state: Descent | None = None
 
@@ -226,7 +228,10 @@ class _Run:
 
     def mean_loss(self, held_out: Data) -> float:
         batched = for_validating(self.model, held_out, self.loss)
-        with only_looking(self.model, batched), naming_the_row(held_out, "validation data"):
+        # A search takes as long as an epoch, and holds for as long as the program does.
+        if self.validating is None or self.validating[0] is not batched:
+            self.validating = batched, Search(self.model)
+        with only_looking(self.validating[1], batched), naming_the_row(held_out, "validation data"):
             return float(batched.stack(held_out).mean())
 
     def _divergence(self) -> Diverged:

@@ -14,6 +14,7 @@ from autograd import Value
 from autograd.compiler import Batched, Data, RowError
 from nn.compiled import Flat, flattened, only_looking
 from nn.module import Module
+from nn.search import Search
 from nn.tutor.probe import Array, Probe, Readings, Sums
 
 ROWS_AT_ONCE = 4096  # each gives several numbers for each neuron, so this bounds the memory
@@ -61,7 +62,7 @@ def survey(model: Module, data: Data, loss: Any) -> Survey:
         return flattened(loss(_as_values(guess), y))
 
     parameters = list(dict.fromkeys(model.parameters()))
-    with only_looking(model, compiled(cost_of_guess, parameters)):
+    with only_looking(Search(model), compiled(cost_of_guess, parameters)):
         try:
             probe = Probe(model, loss, *[array[0].tolist() for array in data.arrays])
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The ways in which training fails: how each shows in the figures, and what to try.
+"""The ways in which training fails: how each shows in the figures.
 
 Every threshold is set where a network is plainly in trouble. Healthy networks have a few dead
 neurons, flat stretches and bumps in the loss too, and a false alarm teaches the wrong lesson.
@@ -15,6 +15,7 @@ import numpy as np
 
 from autograd.support.wording import counted
 from nn.history import History
+from nn.tutor import cures
 from nn.tutor.overshooting import STUCK, sign_of_overshooting
 from nn.tutor.survey import LayerFigures, Survey
 
@@ -28,7 +29,8 @@ PATIENCE = 5
 NEARLY_ALWAYS_OFF = 0.98
 # With z of size 1, as at a good start, tanh is flat on 3% of its calls. This takes a size of 4.
 # Training takes a layer that far too, so one that has halved the loss needs the second figure.
-MOSTLY_FLAT, NEARLY_ALL_FLAT = 0.6, 0.85
+# At twice a constant output's loss no training has helped it, and the third will do.
+MOSTLY_FLAT, FLAT_IF_HALF_LEARNED, FLAT_IF_FAR_OFF = 0.6, 0.85, 0.45
 # Good starting weights keep the length of δ from layer to layer. A sigmoid cuts it to about a
 # quarter, so three hidden sigmoid layers, which still train, stay above this, and four do not.
 # Once it has stalled, three are too many, though two are not.
@@ -42,43 +44,6 @@ EXPLODING, EXPLODING_IF_FAR_OFF = 50, 10
 LARGE_INPUT, HUGE_INPUT, TINY_INPUT = 10, 100, 0.01
 # Adam moves a weight by about its rate in a step, so outputs take thousands of steps to get here.
 HUGE_TARGET = 100
-
-SCALE_INPUTS = (
-    "Scale the inputs to a size of about 1: from each column subtract its mean and divide by its "
-    "standard deviation, or divide pixels by their largest value. Then train a fresh model."
-)
-SCALE_TARGETS = "Train on (y - y.mean()) / y.std(), and scale the predictions back."
-LOWER_THE_RATE = "Train a fresh model, with a tenth of the rate or less."
-REVIVE = (
-    "Training will hardly bring them back, so start from fresh random weights and biases of 0. If "
-    'they died in training, lower the rate. activation="leaky_relu" cannot die.'
-)
-FREE_THE_OUTPUT = "Leave the last layer linear, with output_activation=None."
-UNSATURATE = (
-    "Keep z small, with inputs of size 1 and weights of about 1/sqrt(n_in), as nn.MLP starts with. "
-    'If they grew in training, lower the rate. activation="relu" does not saturate.'
-)
-UNSATURATE_THE_OUTPUT = (
-    "Leave the last layer linear, with output_activation=None, and for classes use cross_entropy "
-    "or binary_cross_entropy_with_logits. Or check that the activation can reach the targets, and "
-    "start from smaller weights with a lower rate."
-)
-SMOOTH_THE_STEP = (
-    'Use "sigmoid", a smooth step. An activation must return a Value that has a slope.'
-)
-RECONNECT = "Compute with the Values themselves: .data and .detach() leave the graph behind."
-SHRINK = (
-    "Start from weights of about 1/sqrt(n_in), as nn.MLP does, or use fewer layers. If they grew "
-    "in training, lower the rate."
-)
-REPLACE_SIGMOIDS = (
-    'Use activation="tanh" or "relu", or fewer layers: the slope of a sigmoid is at most 1/4, and '
-    "each layer multiplies the gradient by one. Adam helps too, since it rescales small gradients."
-)
-GROW = (
-    "Start from random weights of about 1/sqrt(n_in), as nn.MLP does: the gradient is multiplied "
-    "by each layer's weights on its way back. Or use fewer layers."
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,17 +63,20 @@ def has_learned(survey: Survey, history: History) -> bool:
 
 def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Finding]:
     """Causes come before their effects: bad inputs or a high rate can bring on all the others."""
+    if rounded := list(_rounded_output(survey, history)):
+        return rounded
     rate = list(_rate(survey, history))
     if has_learned(survey, history):
         return [*_large_inputs(survey, columns, HUGE_INPUT if survey.layers else math.inf), *rate]
     unscaled = [*_large_inputs(survey, columns, LARGE_INPUT), *_other_scales(survey)]
     share = survey.loss / survey.constant_loss if survey.constant_loss else math.nan
     has_stalled = share >= STUCK and len(history.loss) >= PATIENCE
+    flat_limit = FLAT_IF_HALF_LEARNED if share < 0.5 else FLAT_IF_FAR_OFF if share > 2 else MOSTLY_FLAT
     findings = [
         *unscaled,
         *rate,
         *_dead(survey.layers, has_stalled),
-        *_saturated(survey.layers, NEARLY_ALL_FLAT if share < 0.5 else MOSTLY_FLAT),
+        *_saturated(survey.layers, flat_limit),
         *_gradients(
             [layer for layer in survey.layers if layer.calls],
             least=VANISHING_IF_STALLED if has_stalled else VANISHING,
@@ -118,11 +86,23 @@ def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Fi
     return findings or list(_last_resort(survey))
 
 
+def _rounded_output(survey: Survey, history: History) -> Iterator[Finding]:
+    """A run that goes well and then meets log(0) has diverged through no fault of its rate."""
+    went_well = history.loss and history.loss[-1] < LEARNED * (survey.constant_loss or 0)
+    for layer in survey.layers if went_well and math.isinf(survey.loss) else ():
+        if layer.by_error and layer.squashes:
+            text = (
+                f"Layer {layer.number} is saturated: an output has rounded to the very end of its "
+                "range, and where that is wrong, the loss is infinite."
+            )
+            yield Finding("saturated", layer.number, text, cures.USE_LOGITS)
+
+
 def _last_resort(survey: Survey) -> Iterator[Finding]:
     """Plain failures for which no layer is to blame, as in a model that has none."""
     if not survey.is_connected:
         text = "No gradient reaches any parameter, since the loss is not computed from them."
-        yield Finding("vanishing", None, text, RECONNECT)
+        yield Finding("vanishing", None, text, cures.RECONNECT)
     elif not math.isfinite(survey.loss):
         text = f"The loss is {survey.loss}, so its gradient is of no use."
         advice = "Call backward() on one sample's loss: it names the operation where that began."
@@ -139,7 +119,7 @@ def _large_inputs(survey: Survey, columns: list[Any], limit: float) -> Iterator[
         others = int(np.sum(sizes > LARGE_INPUT)) - 1
         more = f", and {counted(others, 'other')} over {LARGE_INPUT}" if others else ""
         text = f"The inputs are not scaled: {which} has a typical size of {sizes[worst]:.4g}{more}."
-        yield Finding("unscaled", 1, text, SCALE_INPUTS)
+        yield Finding("unscaled", 1, text, cures.SCALE_INPUTS)
 
 
 def _other_scales(survey: Survey) -> Iterator[Finding]:
@@ -148,15 +128,15 @@ def _other_scales(survey: Survey) -> Iterator[Finding]:
             f"The inputs are not scaled: the largest has a typical size of {largest:.2g}, so all "
             "samples look alike."
         )
-        yield Finding("unscaled", 1, text, SCALE_INPUTS)
+        yield Finding("unscaled", 1, text, cures.SCALE_INPUTS)
     if survey.target_size > HUGE_TARGET:
         text = f"The targets are not scaled: they have a typical size of {survey.target_size:.4g}."
-        yield Finding("unscaled", None, text, SCALE_TARGETS)
+        yield Finding("unscaled", None, text, cures.SCALE_TARGETS)
 
 
 def _rate(survey: Survey, history: History) -> Iterator[Finding]:
     if sign := sign_of_overshooting(history, survey.constant_loss):
-        yield Finding("rate", None, f"The learning rate is too high: {sign}.", LOWER_THE_RATE)
+        yield Finding("rate", None, f"The learning rate is too high: {sign}.", cures.LOWER_THE_RATE)
 
 
 def _too_many_dead(layer: LayerFigures, has_stalled: bool) -> float:
@@ -180,17 +160,17 @@ def _dead(layers: list[LayerFigures], has_stalled: bool) -> Iterator[Finding]:
             text = f"Layer {layer.number} is all but dead: it is off for {_share(layer)}."
         else:
             continue
-        yield Finding("dead", layer.number, text, FREE_THE_OUTPUT if layer.by_error else REVIVE)
+        yield Finding("dead", layer.number, text, cures.FREE_THE_OUTPUT if layer.by_error else cures.REVIVE)
 
 
 def _saturated(layers: list[LayerFigures], limit: float) -> Iterator[Finding]:
     for layer in layers:
         if layer.is_a_step:
             text = f"Layer {layer.number} is saturated: its activation is flat everywhere."
-            yield Finding("saturated", layer.number, text, SMOOTH_THE_STEP)
+            yield Finding("saturated", layer.number, text, cures.SMOOTH_THE_STEP)
         elif layer.squashes and (layer.flat or 0) >= (MOSTLY_FLAT if layer.by_error else limit):
             text = f"Layer {layer.number} is saturated: its activation is flat for {_share(layer)}."
-            advice = UNSATURATE_THE_OUTPUT if layer.by_error else UNSATURATE
+            advice = cures.UNSATURATE_THE_OUTPUT if layer.by_error else cures.UNSATURATE
             yield Finding("saturated", layer.number, text, advice)
 
 
@@ -207,18 +187,18 @@ def _gradients(used: list[LayerFigures], least: float, most: float) -> Iterator[
     first = used[0]  # not the faintest: a side branch, such as a query, may start faint and be well
     if broken := [layer for layer in used if not math.isfinite(layer.gradient)]:
         text = f"The gradient explodes: in layer {broken[-1].number} it is huge, or not a number."
-        yield Finding("exploding", broken[-1].number, text, SHRINK)
+        yield Finding("exploding", broken[-1].number, text, cures.SHRINK)
     elif steepest.gradient > most * last.gradient > 0:
         text = f"The gradient explodes {_on_its_way(last, steepest)}, so no one rate suits both."
-        yield Finding("exploding", steepest.number, text, SHRINK)
+        yield Finding("exploding", steepest.number, text, cures.SHRINK)
     elif first.gradient < least * last.gradient:
         hidden = [layer for layer in used if layer is not last]
         if any(not layer.squashes and (layer.flat or 0) >= NEARLY_ALWAYS_OFF for layer in hidden):
             return  # that layer is dead, which says it all
         sigmoids = sum(layer.activation == "sigmoid" for layer in hidden)
-        advice = REPLACE_SIGMOIDS if sigmoids > 1 else GROW
+        advice = cures.REPLACE_SIGMOIDS if sigmoids > 1 else cures.GROW
         if any(layer.squashes and (layer.flat or 0) >= MOSTLY_FLAT for layer in hidden):
-            advice = UNSATURATE
+            advice = cures.UNSATURATE
         text = f"The gradient vanishes {_on_its_way(last, first)}, which therefore barely moves."
         yield Finding("vanishing", first.number, text, advice)
 

@@ -183,6 +183,13 @@ def test_a_fit_that_diverged_is_put_down_to_its_rate_unless_it_took_no_step():
     assert [kind for kind, _ in found(model, WAVE, train(model, WAVE))] == ["exploding"]
 
 
+def test_a_good_run_that_ends_on_a_sigmoid_rounded_to_one_is_not_blamed_on_its_rate():
+    model = nn.MLP.from_arrays([[[40]]], None, output_activation="sigmoid")
+    task = [-1, 1, 2], [0, 1, 0], nn.binary_cross_entropy
+    assert found(model, task, [0.6, 0.1]) == [("saturated", 2)]
+    assert "binary_cross_entropy_with_logits" in text(model, task, [0.6, 0.1])
+
+
 @pytest.mark.parametrize(
     ("losses", "is_too_high"),
     [
