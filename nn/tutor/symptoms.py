@@ -71,7 +71,9 @@ def findings_in(survey: Survey, history: History, columns: list[Any]) -> list[Fi
     unscaled = [*_large_inputs(survey, columns, LARGE_INPUT), *_other_scales(survey)]
     share = survey.loss / survey.constant_loss if survey.constant_loss else math.nan
     has_stalled = share >= STUCK and len(history.loss) >= PATIENCE
-    flat_limit = FLAT_IF_HALF_LEARNED if share < 0.5 else FLAT_IF_FAR_OFF if share > 2 else MOSTLY_FLAT
+    flat_limit = (
+        FLAT_IF_HALF_LEARNED if share < 0.5 else FLAT_IF_FAR_OFF if share > 2 else MOSTLY_FLAT
+    )
     findings = [
         *unscaled,
         *rate,
@@ -160,7 +162,9 @@ def _dead(layers: list[LayerFigures], has_stalled: bool) -> Iterator[Finding]:
             text = f"Layer {layer.number} is all but dead: it is off for {_share(layer)}."
         else:
             continue
-        yield Finding("dead", layer.number, text, cures.FREE_THE_OUTPUT if layer.by_error else cures.REVIVE)
+        yield Finding(
+            "dead", layer.number, text, cures.FREE_THE_OUTPUT if layer.by_error else cures.REVIVE
+        )
 
 
 def _saturated(layers: list[LayerFigures], limit: float) -> Iterator[Finding]:
