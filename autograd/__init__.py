@@ -16,6 +16,7 @@ Then, as you need them:
 
 - `functions.py`    what is built from the table, such as `softmax`
 - `special.py`      the table's second page, such as `lgamma`, computed by `algorithms/`
+- `indexing.py`     `take`, for an index that comes from the data
 - `stepping/`       the backward pass one node at a time, explained
 - `pictures/`       graphs as SVG, and the page that plays them
 - `cli/`            the prompt and the command
@@ -28,6 +29,7 @@ from typing import TYPE_CHECKING
 from autograd.support.lazy import load_on_first_use
 from autograd.engine.primitives import primitive
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, sum, where
+from autograd.indexing import take
 from autograd.ops import (
     acos, asin, atan, atan2, cos, cosh, erf, erfc, exp, expm1, gelu, hypot, log, log1p, log2,
     log10, maximum, minimum, relu, sigmoid, sin, sinh, softplus, sqrt, tan, tanh,
@@ -53,7 +55,7 @@ __all__ = [
     "hessian", "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2",
     "log10", "log_ndtr", "logaddexp", "logsumexp", "maximum", "mean", "minimum", "ndtr",
     "primitive", "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum",
-    "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
+    "take", "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.

@@ -15,7 +15,8 @@ import nn
 ROOT = Path(__file__).parent.parent
 SOURCES = sorted(path for package in ("autograd", "nn") for path in (ROOT / package).rglob("*.py"))
 # Each part may import itself and those listed. A longer prefix wins.
-ENGINE = {"support", "engine", "ops", "value", "backward", "functions", "special", "algorithms"}
+ENGINE = {"support", "engine", "ops", "value", "backward", "functions"}
+ENGINE |= {"indexing", "special", "algorithms"}
 COMPILER = {*ENGINE, "derivatives", "compiler.program", "compiler.generated", "compiler.cpython"}
 STAGES = ["compiler.trace", "compiler.passes", "compiler.backends", "compiler.runtime"]
 MAY_IMPORT = {

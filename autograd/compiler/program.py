@@ -13,10 +13,10 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.engine.operation import Op
+from autograd.engine.operation import Op, WideOp
 from autograd.engine.primitives import Primitive
 from autograd.support.wording import shortened
 
@@ -35,6 +35,27 @@ equal = Op("equal", lambda a, b: float(a == b))
 unequal = Op("unequal", lambda a, b: float(a != b))
 # One step of the chain rule on a path that may be dead. If it is, `upstream` is already 0.
 gated_mul = Op("gated_mul", lambda live, upstream, local: upstream * local if live else 0.0)
+
+
+class TableOp(WideOp):
+    """An operation that makes or reads a table, which is a tuple of floats under one id."""
+
+    def _on_others(self, operands: Sequence[Any]) -> Any:
+        return self.forward(*operands)
+
+
+def _scatter(like: tuple[float, ...], *v: float) -> tuple[float, ...]:
+    table, n = [0.0] * len(like), len(v) // 2
+    for at, amount in zip(v[:n], v[n:], strict=True):
+        table[int(at)] += amount
+    return tuple(table)
+
+
+# A guard has checked each position by the time that these meet it.
+pack = TableOp("pack", lambda *entries: entries)
+gather = TableOp("gather", lambda table, at: table[int(at)])
+# Takes a table, n positions and n amounts. Gives a table of zeros, with the amounts added in.
+scatter = TableOp("scatter", _scatter)
 
 COMPARISONS = {less: "<", at_most: "<=", equal: "==", unequal: "!="}
 INFIX = {ops.add: "+", ops.sub: "-", ops.mul: "*", ops.div: "/"} | COMPARISONS

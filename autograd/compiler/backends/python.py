@@ -12,7 +12,15 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.generated import GeneratedCode
-from autograd.compiler.program import COMPARISONS, INFIX, Program, gated_mul, nan_on_error
+from autograd.compiler.program import (
+    COMPARISONS,
+    INFIX,
+    Program,
+    gated_mul,
+    gather,
+    nan_on_error,
+    pack,
+)
 from autograd.derivatives.trees import Shape, shaped, slices, spread
 from autograd.engine.operation import Op
 from autograd.engine.primitives import Primitive
@@ -115,6 +123,10 @@ class _Writer:
             return f"({words[0]} {INFIX[op]} {words[1]})"
         if op is ops.neg:
             return f"(-{words[0]})"
+        if op is pack:  # Python builds a tuple of constants only once
+            return f"({', '.join(words)},)"
+        if op is gather:
+            return f"{words[0]}[int({words[1]})]"
         if op is ops.dot and len(words) < 40:
             products = map("{} * {}".format, words, words[len(words) // 2 : -1])
             return f"({' + '.join([words[-1], *products])})"

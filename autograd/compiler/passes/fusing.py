@@ -15,7 +15,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from autograd import ops
-from autograd.compiler.program import Instruction, Program, gated_mul, needed
+from autograd.compiler.passes.summing import Summed, scatters_to_sum
+from autograd.compiler.program import Instruction, Program, TableOp, gated_mul, gather, needed, pack
 from autograd.engine.operation import Op
 from autograd.functions import largest
 
@@ -42,6 +43,15 @@ class OuterProduct(NamedTuple):
     right: tuple[int, ...]
 
 
+def _dependents(code: dict[int, Instruction], sources: Iterable[int]) -> set[int]:
+    """The sources, and all that is computed from them."""
+    found = set(sources)
+    for k, (_, operands) in code.items():
+        if not found.isdisjoint(operands):
+            found.add(k)
+    return found
+
+
 class Fused:
     """A program with its chains of additions flattened and its products found.
 
@@ -58,14 +68,16 @@ class Fused:
     """
 
     def __init__(self, program: Program, n_shared: int, mode: Mode, *, exact: bool = False) -> None:
-        self.program, self.n_shared, self.mode, self.exact = program, n_shared, mode, exact
-        self.uses = program.uses()
-        self.per_row = set(range(n_shared, program.n_inputs))
-        for k, (_, operands) in program.code.items():
-            if not self.per_row.isdisjoint(operands):
-                self.per_row.add(k)
+        self.n_outputs = len(program.outputs)
+        self.per_row = _dependents(program.code, range(n_shared, program.n_inputs))
         last = max(program.n_inputs, *program.code, *program.constants, 0)
         self._new_ids = itertools.count(last + 1)
+        self.summed: Summed | None = None
+        if mode == "total" and (scatters := scatters_to_sum(program, self.per_row)):
+            self.summed = Summed(program, self.per_row, scatters, self._new_ids)
+            program = self.summed.program
+        self.program, self.n_shared, self.mode, self.exact = program, n_shared, mode, exact
+        self.uses = program.uses()
         self._code: dict[int, Instruction] = {}
         self.dropped_gates = False
 
@@ -83,6 +95,8 @@ class Fused:
         roots = [*self.outputs, *(k for _, k in self.addends), self.failed or 0]
         roots += [k for each in self.outer_products for k in (*each.left, *each.right)]
         self.code = needed(self._code, roots)
+        first_late = [*self.summed.scatters, *self.summed.sums] if self.summed else []
+        self.late = _dependents(self.code, first_late) if first_late else set()
 
     def _add(self, op: Op, *operands: int, at: int | None = None) -> int:
         k = next(self._new_ids) if at is None else at
@@ -169,10 +183,19 @@ class Fused:
                 self._rewrite_product(k, pairs[k])
             elif len(terms) >= SHORTEST_SUM or k in wide:
                 self._rewrite_sum(k, [self._number(term) for term in terms])
-            elif instruction.op is largest and k in self.per_row:
-                self._add(largest, *map(self._per_row, instruction.operands), at=k)
+            elif instruction.op is largest or type(instruction.op) is TableOp:
+                self._code[k] = self._all_alike(instruction)
             else:
                 self._code[k] = instruction
+
+    def _all_alike(self, instruction: Instruction) -> Instruction:
+        """With every operand per-row if any is, so that a step finds them in one array."""
+        op, operands = instruction
+        is_fixed = op is gather and operands[1] in self.program.constants
+        if is_fixed or self.per_row.isdisjoint(operands):
+            return instruction
+        tables = 0 if op in (largest, pack) else 1
+        return Instruction(op, (*operands[:tables], *map(self._per_row, operands[tables:])))
 
     def _rewrite_product(self, k: int, pairs: list[tuple[int, int] | None]) -> None:
         terms = self.terms[k]

@@ -15,6 +15,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.passes.fusing import Fused, OuterProduct, inner
+from autograd.compiler.program import gather, pack, scatter
 from autograd.engine.arrays import Array
 from autograd.engine.operation import Op, WideOp
 
@@ -86,7 +87,27 @@ class Total(NamedTuple):
     scratch: bool = False
 
 
-PlanStep = Map | Reduce | Product | Outer | Total
+class Gather(NamedTuple):
+    """out[j] = table[positions[j]]"""
+
+    out: Place
+    table: Place
+    positions: Place
+
+
+class Scatter(NamedTuple):
+    """out[positions[j]] takes amounts[j], starting from zeros unless it sums over rows."""
+
+    out: Place
+    positions: Place
+    amounts: Place
+
+    @property
+    def sums_rows(self) -> bool:
+        return self.positions.per_row and not self.out.per_row
+
+
+PlanStep = Map | Reduce | Product | Outer | Total | Gather | Scatter
 
 
 def reads(step: PlanStep) -> list[Place]:
@@ -96,21 +117,25 @@ def reads(step: PlanStep) -> list[Place]:
 
 
 def groups(fused: Fused) -> list[list[int]]:
-    """The instructions that can run as one step, with the shared ones first."""
+    """The instructions that can run as one step, in the order shared, per-row, late."""
     per_row, found = fused.per_row, defaultdict(list)
+    phases = dict.fromkeys(per_row, 1) | dict.fromkeys(fused.late, 2)
     # Shared numbers, constants and per-row numbers lie apart, so no step's operand may mix them.
     kind = dict.fromkeys(fused.program.constants, "constant") | dict.fromkeys(per_row, "per-row")
-    depths = defaultdict[int, int](int), defaultdict[int, int](int)
+    depths = [defaultdict[int, int](int) for _ in range(3)]
     for k, (op, operands) in fused.code.items():
-        known = depths[k in per_row]
+        phase = phases.get(k, 0)
+        known = depths[phase]
         known[k] = depth = 1 + max(map(known.__getitem__, operands))
         kinds = len(operands) if op is inner else tuple(map(kind.get, operands))
-        found[k in per_row, depth, op, kinds].append(k)
+        found[phase, depth, op, kinds].append(k)
     return [found[key] for key in sorted(found, key=lambda key: key[:2])]
 
 
 class Plan:
     """The steps of a program: `before` once, then `each` and `totals` for each block of rows.
+
+    Last comes `after`, for the late instructions of `summing.py`.
 
     Here the three sines are one step, and so are the three products:
 
@@ -124,40 +149,60 @@ class Plan:
     def __init__(self, fused: Fused, grouped: list[list[int]]) -> None:
         program, n_shared, mode = fused.program, fused.n_shared, fused.mode
         self.mode, self.n_inputs, self.dropped_gates = mode, n_shared, fused.dropped_gates
-        self.n_outputs = len(program.outputs)
+        self.n_outputs = fused.n_outputs
         self.sizes = [n_shared, program.n_inputs - n_shared]  # of the shared and per-row arrays
         self.constants: dict[int, float] = {}
         self.before: list[PlanStep] = []
         self.each: list[PlanStep] = []
-        self.totals: list[Outer | Total] = []
+        self.totals: list[Outer | Total | Scatter] = []
+        self.after: list[PlanStep] = []
+        self.cleared: list[Place] = []  # sums over rows, to be set to 0 before the first block
+        self._once = self.before  # where shared steps go
+        self._tables: dict[int, Place] = {}
         self._fused = fused
         self._address = {k: k if k < n_shared else k - n_shared for k in range(program.n_inputs)}
         self._packed: dict[tuple[Any, ...], Place] = {}
 
-        for group in grouped:
-            op = fused.code[group[0]].op
-            if op is inner:
-                self._products(group)
-            elif isinstance(op, WideOp):
-                self._reduction(op, group)
-            else:
-                self._maps(op, group)
+        self._lower([group for group in grouped if group[0] not in fused.late])
         self.failed = None if fused.failed is None else self._place([fused.failed])
         if mode == "total":
-            self.outputs = self._new(False, self.n_outputs)
-            self._outer_products(fused.outer_products)
-            self._sums_over_rows(fused.addends)
+            self._total([group for group in grouped if group[0] in fused.late])
         else:
             self.outputs = self._place(fused.outputs)
         if mode == "single" and self.outputs.strides != (1,):
             self.outputs = self._copy(self.outputs)
-        # Where each total has one source, the first block of rows can simply overwrite it.
-        written = sum(step.out.index.size for step in self.totals if not _writes_scratch(step))
-        self.one_source_each = written == self.n_outputs
-        del self._fused, self._address, self._packed
+        del self._fused, self._address, self._packed, self._tables
 
     def steps(self) -> list[PlanStep]:
-        return [*self.before, *self.each, *self.totals]
+        return [*self.before, *self.each, *self.totals, *self.after]
+
+    def _lower(self, grouped: list[list[int]]) -> None:
+        by_operation = {
+            inner: self._products, pack: self._packs, gather: self._gathers, scatter: self._scatters
+        }  # fmt: skip
+        for group in grouped:
+            op = self._fused.code[group[0]].op
+            if op in by_operation:
+                by_operation[op](group)
+            elif isinstance(op, WideOp):
+                self._reduction(op, group)
+            else:
+                self._maps(op, group)
+
+    def _total(self, late: list[list[int]]) -> None:
+        fused = self._fused
+        sums = self._new(False, len(fused.program.outputs))
+        self.outputs = Place(False, sums.index[: self.n_outputs])
+        self._outer_products(fused.outer_products)
+        if fused.summed:
+            self._address |= {k: sums.start + n for k, n in fused.summed.sums.items()}
+            self._once = self.after
+            self._lower(late)
+        self._sums_over_rows(fused.addends)
+        # Where each total has one source, the first block of rows can simply overwrite it.
+        written = sum(step.out.index.size for step in self.totals if not _writes_scratch(step))
+        if late or written != self.n_outputs:
+            self.cleared.append(sums)
 
     def _new(self, per_row: bool, *shape: int) -> Place:
         start = self.sizes[per_row]
@@ -183,7 +228,7 @@ class Plan:
         return Place(bool(ids) and ids[0] in self._fused.per_row, self._addresses(ids))
 
     def _emit(self, step: PlanStep) -> None:
-        (self.each if step.out.per_row else self.before).append(step)
+        (self.each if step.out.per_row else self._once).append(step)
 
     def _evenly_spaced(self, place: Place, *, for_blas: bool = False) -> Place:
         """`place` or, if a matrix product could not view it as it lies, a copy."""
@@ -217,6 +262,42 @@ class Plan:
         rows = sorted((self._addresses(self._fused.code[k].operands), k) for k in group)
         out = self._results([k for _, k in rows], len(rows))
         self._emit(Reduce(op, out, Place(out.per_row, [terms for terms, _ in rows])))
+
+    def _packs(self, group: list[int]) -> None:
+        constants = self._fused.program.constants
+        for k in group:
+            entries = self._fused.code[k].operands
+            if all(j in constants for j in entries):  # plain data is put in place only once
+                table = self._new(False, len(entries))
+                self.constants |= {table.start + n: constants[j] for n, j in enumerate(entries)}
+            else:
+                table = self._place(entries)
+            self._tables[k] = table if table.strides == (1,) else self._copy(table)
+
+    def _gathers(self, group: list[int]) -> None:
+        constants, by_table = self._fused.program.constants, defaultdict(list)
+        for k in group:
+            table, at = self._fused.code[k].operands
+            if at in constants:  # no step is needed to find this one
+                self._address[k] = self._tables[table].start + int(constants[at])
+            else:
+                by_table[table].append((k, at))
+        for table, lookups in by_table.items():
+            ids, positions = zip(*lookups, strict=True)
+            out = self._results(ids, len(ids))
+            self._emit(Gather(out, self._tables[table], self._place(positions)))
+
+    def _scatters(self, group: list[int]) -> None:
+        for k in group:
+            like, *rest = self._fused.code[k].operands
+            out = self._tables[k] = self._new(k in self._fused.per_row, *self._tables[like].shape)
+            n = len(rest) // 2
+            step = Scatter(out, self._place(rest[:n]), self._place(rest[n:]))
+            if step.sums_rows:
+                self.totals.append(step)
+                self.cleared.append(out)
+            else:
+                self._emit(step)
 
     def _products(self, group: list[int]) -> None:
         by_vector = defaultdict(list)
@@ -265,17 +346,19 @@ class Plan:
         rounds, counts = defaultdict(list), defaultdict[int, int](int)
         for output, k in addends:  # no step may add to one output twice
             address = self.outputs.start + output
-            rounds[counts[output], k in self._fused.per_row].append((address, k))
+            rounds[counts[output], k in self._fused.per_row, k in self._fused.late].append(
+                (address, k)
+            )
             counts[output] += 1
-        for (_, per_row), entries in rounds.items():
+        for (_, per_row, is_late), entries in rounds.items():
             targets, ids = zip(*sorted(entries), strict=True)
             table = np.array([targets, self._addresses(ids)])
             for run in _runs(table):
                 out, terms = Place(False, table[0, run]), Place(per_row, table[1, run])
-                self.totals.append(Total(out, terms))
+                (self.after if is_late else self.totals).append(Total(out, terms, scratch=is_late))
 
 
-def _writes_scratch(step: Outer | Total) -> bool:
+def _writes_scratch(step: PlanStep) -> bool:
     return isinstance(step, Outer) and step.scratch
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.compiler.program import gated_mul
+from autograd.engine.operands import as_number
 from autograd.value import Value
 
 
@@ -32,10 +33,12 @@ class Gated:
 
     def __mul__(self, local: Any) -> Gated:
         if type(local) is Gate:
-            both = ops.where(self.live, local.live, 0.0)
+            both = ops.where(local.live, self.live, 0.0)
             return Gated(ops.where(local.live, self.ungated * local.slope, 0.0), both)
         if type(local) is float and abs(local) == 1:
             return Gated(self.ungated * local, self.live)
+        if as_number(local) is None:
+            return NotImplemented  # the slope of a table knows what to do
         if type(self.ungated) is not Value and not isinstance(local, Value):
             return Gated(gated_mul(self.live, self.ungated, local), self.live)
         return Gated(ops.where(self.live, self.ungated * local, 0.0), self.live)

@@ -25,9 +25,11 @@ from autograd.compiler.program import (
     equal,
     less,
     needed,
+    pack,
+    scatter,
     unequal,
 )
-from autograd.compiler.trace import trust
+from autograd.compiler.trace import tables, trust
 from autograd.compiler.trace.gates import Gate
 from autograd.compiler.trace.rewrites import REWRITES
 from autograd.engine.operands import CUT, as_number
@@ -58,6 +60,7 @@ class Tape:
         self.constants: dict[int, float] = {}
         self.guards: dict[int, None] = {}
         self.known: dict[Any, Symbol] = {}  # so that a repeated instruction is recorded once
+        self.tables: dict[Any, Any] = {}  # the same, for the nodes of tables
         self.repeatable = True  # whether the program will accept the inputs that it was traced on
         self.obstacle: str | None = None  # kept, since the function may swallow our error
 
@@ -123,6 +126,7 @@ class Tape:
     def require_all_finite(self) -> None:
         """Let the program apply only where none of its numbers is an inf or a NaN."""
         results = [x for x in self.known.values() if x.op and x.op not in COMPARISONS]
+        results = [x for x in results if x.op not in (pack, scatter)]  # tables
         self.require(abs(ops.total(*self._inputs, *results)) < math.inf)
 
     def refuse(self, reason: str) -> NoReturn:
@@ -130,7 +134,7 @@ class Tape:
         raise NotTraceable(reason)
 
     def close(self) -> None:
-        self.thread = None
+        self.thread, self.tables = None, {}
         self.known, self._inputs = {}, []  # symbols point at the tape, so this was a large cycle
 
     def program(self, results: Iterable[Any]) -> Program:
@@ -171,7 +175,7 @@ _NEEDS_FLOAT = (
     "it needs a real float, as math.exp and arrays of floats do "
     "(use autograd's functions, and autograd.array)"
 )
-_NEEDS_INT = "it rounds a traced number, or indexes with one"
+_NEEDS_INT = "it rounds a traced number, or indexes with one (autograd.take can)"
 _NEEDS_TEXT = "it turns a traced number into text"
 
 
@@ -210,6 +214,9 @@ class Symbol(Scalar):
         if a is CUT or b is CUT:
             return Gate(self != 0, a) if b is CUT else Gate(self == 0, b)
         return ops.where(self, a, b)
+
+    def _gatherer(self, entries: list[Any]) -> Callable[[Any], Any]:
+        return tables.gatherer(self.tape, entries)
 
     __lt__, __gt__ = _comparison(less), _comparison(less, swapped=True)
     __le__, __ge__ = _comparison(at_most), _comparison(at_most, swapped=True)

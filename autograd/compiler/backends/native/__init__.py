@@ -6,6 +6,7 @@ It holds instructions and no calculus.
 - `instructions.py`, `vector_math.py`  each operation, on one number or a vector of them
 - `calls.py`, `shortcut.py`            a function without rows
 - `steps.py`, `products.py`            the steps of a plan, as loops
+- `tables.py`                          gathers and scatters, which stay in bounds
 - `blocks.py`, `rows.py`               a plan over many rows, and many steps of training
 """
 

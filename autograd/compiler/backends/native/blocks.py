@@ -41,13 +41,12 @@ def batch_function(loops: Loops, widths: Sequence[int]) -> IRFunction:
     """Runs the positions from `first` to `last`. Returns how many failed, or −1."""
     plan = loops.plan
     fn, buffers, (first, last) = _function(loops.module, len(widths), INT, INT)
-    if plan.mode == "total" and not plan.one_source_each:
-        for i, lanes in fn.tiles(plan.n_outputs, loops.lanes):
-            buffers.memory.at(i + plan.outputs.start).store(fn.constant(0.0).splat(lanes))
+    for sums in plan.cleared:
+        buffers.memory.at(sums.start).clear(sums.shape[0])
     failures = Local(fn.constant(0))
     for start in fn.range(first, last, loops.block):
         n = (last - start).intrinsic("smin", loops.block)
-        adding = (start > first).cast("zext", INT) if plan.one_source_each else 1
+        adding = 1 if plan.cleared else (start > first).cast("zext", INT)
         scope = loops.scope(buffers.memory, buffers.callback, n, adding)
         _load(loops, scope, buffers, widths, start)
         loops.run(scope, plan.each)
@@ -57,6 +56,7 @@ def batch_function(loops: Loops, widths: Sequence[int]) -> IRFunction:
             loops.run(scope._replace(n_kept=n - bad), plan.totals)
         else:
             _store(loops, scope, buffers, start)
+    loops.run(loops.scope(buffers.memory, buffers.callback), plan.after)
     fn.ret(failures.get())
     return fn
 

@@ -16,6 +16,7 @@ from autograd.compiler.backends.native.ir import Reg
 from autograd.compiler.backends.native.vector_math import by_lane, from_c
 from autograd.engine.operation import TABLE, Op
 from autograd.functions import largest
+from autograd.indexing import position
 
 _exp, _log1p = from_c("exp"), from_c("log1p")
 
@@ -50,6 +51,11 @@ def _floordiv(a: Reg, b: Reg) -> Reg:
     return b.eq(0.0).select(a / b, whole.eq(0.0).select(whole.intrinsic("copysign", a / b), whole))
 
 
+def _position(i: Reg, n: Reg) -> Reg:
+    at = (i < 0.0).select(i + n, i)
+    return (i.intrinsic("rint").eq(i) & (at >= 0.0) & (at < n)).select(at, -1.0)
+
+
 def _maximum(a: Reg, b: Reg) -> Reg:
     return ((a >= b) | a.ne(a)).select(a, b)
 
@@ -75,6 +81,7 @@ INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
     ops.where: Reg.select,
     ops.total: lambda *v: functools.reduce(operator.add, v),
     largest: lambda *v: functools.reduce(_maximum, v),
+    position: _position,
     program.less: operator.lt,
     program.at_most: operator.le,
     program.equal: Reg.eq,

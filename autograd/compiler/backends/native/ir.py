@@ -125,6 +125,11 @@ class Reg:
     def store(self, value: Reg) -> None:
         self.fn.lines.append(f"store {value}, {self}, align 1")
 
+    def clear(self, count: int) -> None:
+        """Set this many doubles to 0."""
+        zero, is_volatile = self.fn.constant(0, BYTE), self.fn.constant(0, BOOL)
+        self.fn.call("llvm.memset.p0.i64", VOID, self, zero, count * 8, is_volatile)
+
 
 class Local:
     """A value that changes, as in a loop. LLVM turns it back into registers."""

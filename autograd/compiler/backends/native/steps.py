@@ -14,12 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.compiler.backends.jobs import round_up
-from autograd.compiler.backends.native import products
+from autograd.compiler.backends.native import products, tables
 from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import DOUBLE, INT, POINTER, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import IRModule, call_python
 from autograd.compiler.backends.numpy.steps import Calls, shared_array
 from autograd.compiler.passes.plan import (
+    Gather,
     Map,
     Outer,
     Place,
@@ -27,6 +28,7 @@ from autograd.compiler.passes.plan import (
     PlanStep,
     Product,
     Reduce,
+    Scatter,
     Total,
     reads,
 )
@@ -210,6 +212,10 @@ class Loops:
             products.outer(scope, step, self.lanes, self.pitch)
         elif isinstance(step, Total):
             self._total(scope, step)
+        elif isinstance(step, Gather):
+            tables.gather(self, scope, step)
+        elif isinstance(step, Scatter):
+            tables.scatter(self, scope, step)
         else:
             self._shared(scope, step)
 

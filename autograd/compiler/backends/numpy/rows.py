@@ -75,6 +75,8 @@ class NumPyWorkspace:
         self.shared, self.memory = shared_array(plan), np.empty(plan.sizes[True] * block)
         self.n_kept = np.zeros(())
         self.before = Calls(plan, plan.before, self.shared, self.memory)
+        self.after = Calls(plan, plan.after, self.shared, self.memory)
+        self.cleared = list(map(self.before.view, plan.cleared))
         self.totals = self.shared[plan.outputs.start :][: plan.n_outputs]
         self.columns = [
             (at, _is_only_multiplied(plan, at)) for at in slices([(w,) for w in widths])
@@ -100,12 +102,12 @@ class NumPyWorkspace:
         """Whether any row added to the totals, and the rows that failed a guard."""
         plan, size, failed, has_totals = self.plan, job.size, [], False
         self.before.run()
-        if plan.mode == "total" and not plan.one_source_each:
-            self.totals[:] = 0
+        for sums in self.cleared:
+            sums.fill(0)
         for start in range(0, size, self.block):
             n = min(self.block, size - start)
             chosen = slice(start, start + n) if job.order is None else job.order[start : start + n]
-            key = n, has_totals or not plan.one_source_each
+            key = n, has_totals or bool(self.cleared)
             each, totals, inputs, results = self._bound.get(key) or self.bind(*key)
             for column, target in zip(job.columns, inputs, strict=True):
                 if isinstance(chosen, slice):
@@ -125,6 +127,7 @@ class NumPyWorkspace:
                 self.n_kept[()] = n
                 totals.run()
                 has_totals = True
+        self.after.run()
         return has_totals, np.concatenate(failed) if failed else NO_ROWS
 
 

@@ -11,15 +11,34 @@ from numpy.lib.stride_tricks import as_strided
 
 from autograd import ops
 from autograd.compiler import program
-from autograd.compiler.passes.plan import Map, Outer, Place, Plan, PlanStep, Product, Reduce, Total
+from autograd.compiler.passes.plan import (
+    Gather,
+    Map,
+    Outer,
+    Place,
+    Plan,
+    PlanStep,
+    Product,
+    Reduce,
+    Scatter,
+    Total,
+)
 from autograd.engine.arrays import Array, looped, ufunc_of
 from autograd.engine.operation import Op
+from autograd.indexing import position
 
 Thunk = Callable[[], Any]
 T = TypeVar("T")
 CALL_COST, ELEMENT_COST = 900, 0.6  # rough nanoseconds
 
-_COMPARISONS: dict[Op, Callable[..., Any]] = {
+
+def _position(i: Array, n: Array, out: Array) -> None:
+    at = np.where(i < 0, i + n, i)
+    out[...] = np.where((np.rint(i) == i) & (at >= 0) & (at < n), at, -1.0)
+
+
+_TESTS: dict[Op, Callable[..., Any]] = {
+    position: _position,
     program.less: np.less,
     program.at_most: np.less_equal,
     program.equal: np.equal,
@@ -29,7 +48,7 @@ _COMPARISONS: dict[Op, Callable[..., Any]] = {
 
 def numpy_form(op: Op) -> Callable[..., Any]:
     """A function to call as `function(*operands, out)`."""
-    return _COMPARISONS.get(op) or ufunc_of(op) or looped(program.nan_on_error(op))
+    return _TESTS.get(op) or ufunc_of(op) or looped(program.nan_on_error(op))
 
 
 class Pool(Generic[T]):
@@ -144,6 +163,31 @@ class Calls(list[Thunk]):
             running = np.empty(terms.shape)
             self.call(np.add.accumulate, terms, 1, None, running)
             self.call(np.copyto, out, running[:, -1])
+
+    def entries(self, table: Place, positions: Place) -> tuple[Array, Array]:
+        """The table as a flat array, and the positions as indices into that."""
+        given = self.view(positions)
+        index = np.empty(given.shape, np.intp)
+        self.call(np.copyto, index, given, "unsafe")
+        # A row that fails its guard may hold any position. Unsigned, a negative one is huge.
+        unsigned = index.view(np.uintp)
+        self.call(np.minimum, unsigned, np.uintp(table.shape[0] - 1), out=unsigned)
+        if table.per_row:
+            n_rows = self.rows.shape[1]
+            self.call(np.multiply, index, n_rows, index)
+            self.call(np.add, index, np.arange(n_rows), index)
+        array = self.rows if table.per_row else self.shared
+        return array[table.start :][: table.shape[0]].reshape(-1), index
+
+    def gather(self, step: Gather) -> None:
+        table, index = self.entries(step.table, step.positions)
+        self.call(table.take, index, None, self.view(step.out), "clip")
+
+    def scatter(self, step: Scatter) -> None:
+        (table, index), amounts = self.entries(step.out, step.positions), self.view(step.amounts)
+        if not step.sums_rows:
+            self.call(table.fill, 0.0)
+        self.append(lambda: np.add.at(table, index.ravel(), amounts.ravel()))
 
     def product(self, step: Product) -> None:
         weights, vectors, out = map(self.view, (step.weights, step.vectors, step.out))

@@ -77,7 +77,7 @@ def _traced(rule: Callable[..., tuple[Any, ...]], example: list[float]) -> Progr
     if watch.random_state() != randomness or not watch.holds():
         raise NotTraceable("its rule draws random numbers or changes outer state")
     if any(isinstance(op, WideOp) for op, _ in program.code.values()):
-        raise NotTraceable("its rule uses sum or dot")
+        raise NotTraceable("its rule uses sum, dot or take")
     if program.guards or tape.obstacle:
         raise NotTraceable("its rule branches (autograd's where, minimum and maximum do not)")
     return program
