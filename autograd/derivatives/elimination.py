@@ -1,7 +1,7 @@
 """Gaussian elimination and its kin, on lists of rows of any kind of number.
 
 These are the textbook's loops, and hold no calculus: the graph that they leave is differentiated as
-any other is. Rows are swapped with `choose`, so under `jit` a pivot is a `where` and no branch.
+any other is.
 
 >>> solve([[0.0, 2.0], [4.0, 1.0]], [[6.0], [11.0]])
 [[2.0], [3.0]]
@@ -11,90 +11,95 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.linalg import LinAlgError
 
 from autograd import functions, ops
+from autograd.derivatives.pivoting import (
+    FEW,
+    Rows,
+    is_larger,
+    picked,
+    pivot_order,
+    plus_dot,
+    transposed,
+)
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import choose
-
-Rows = list[list[Any]]
 
 
 def solve(a: Rows, b: Rows) -> Rows:
     """The x for which a·x = b."""
-    n = len(a)
-    rows = [left + right for left, right in zip(a, b, strict=True)]
-    if _eliminate(rows) is None:
+    if (pivoting := pivot_order(a)) is None:
         raise LinAlgError("Singular matrix")
+    n, both = len(a), [left + right for left, right in zip(a, b, strict=True)]
+    rows = _eliminated(both, pivoting[0])
     x: Rows = []  # from the last row up
     for k in reversed(range(n)):
         known = [-u for u in reversed(rows[k][k + 1 : n])]
         sides = enumerate(rows[k][n:])
-        x.append([_plus_dot(side, known, _column(x, j)) / rows[k][k] for j, side in sides])
+        x.append([plus_dot(side, known, _column(x, j)) / rows[k][k] for j, side in sides])
     return x[::-1]
+
+
+def _eliminated(given: Rows, order: list[Any]) -> Rows:
+    """The rows in this order, made upper triangular by adding multiples of those above.
+
+    Each entry takes all its additions at once, as one `dot`, so n rows make about n² nodes and not
+    n³. Below the diagonal, where the zeros would be, we keep the multiples.
+    """
+    rows: Rows = []
+    for k, old in enumerate(transposed([picked(column, order) for column in transposed(given)])):
+        row: list[Any] = []
+        for j, x in enumerate(old):
+            done = min(j, k)
+            x = plus_dot(x, row[:done], _column(rows[:done], j))
+            row.append(ops.div(x, -rows[j][j]) if j < k else x)
+        rows.append(row)
+    return rows
+
+
+def _pivots(a: Rows) -> tuple[Any, list[Any]]:
+    """A sign and the pivots, whose product is the determinant. A singular matrix has neither."""
+    if (pivoting := pivot_order(a)) is None:
+        return 0.0, []
+    order, sign = pivoting
+    return sign, [row[k] for k, row in enumerate(_eliminated(a, order))]
 
 
 def slogdet(a: Rows) -> tuple[Any, Any]:
     """The determinant's sign, and the logarithm of its size."""
-    rows = [list(row) for row in a]
-    sign = _eliminate(rows)
-    if sign is None:  # −inf, by a way that leaves its slopes undefined and not 0
-        return 0.0, ops.log(abs(det(a)) * 0.0)
-    pivots = [row[k] for k, row in enumerate(rows)]
+    sign, pivots = _pivots(a)
+    if a and not pivots:  # −inf, by a way that leaves its slopes undefined and not 0
+        return 0.0, ops.log(abs(_careful_det(a)) * 0.0)
     sign = math.prod([ops.sign(data_of(pivot)) for pivot in pivots], start=sign)
     return sign, functions.sum([ops.log(abs(pivot)) for pivot in pivots])
 
 
-def _eliminate(rows: Rows) -> Any:
-    """Make the rows upper triangular, and return the sign of the swaps, or None if singular.
-
-    Each entry takes all its subtractions at once, when it is needed. That is one `dot`, so n rows
-    make about n² nodes and not n³. Below the diagonal we keep the multiple of each row to add.
-    """
-    sign = 1.0
-    for k in range(len(rows)):
-        above = _column(rows[:k], k)
-        for row in rows[k:]:
-            row[k] = _plus_dot(row[k], row[:k], above)
-        sign = sign * _move_largest_up(rows, k, [_size(row[k]) for row in rows[k:]])
-        top = rows[k]
-        if top[k] == 0:
-            return None
-        for j in range(k + 1, len(top)):
-            top[j] = _plus_dot(top[j], top[:k], _column(rows[:k], j))
-        divisor = -top[k]
-        for row in rows[k + 1 :]:
-            row[k] = row[k] / divisor
-    return sign
-
-
-def _move_largest_up(rows: Rows, k: int, sizes: list[Any]) -> Any:
-    """Of the rows from k on, put the one with the largest size at k. Returns the swaps' sign."""
-    sign, largest = 1.0, sizes[0]
-    for i, size in enumerate(sizes[1:], k + 1):
-        swap = (size > largest) | (size != size)  # a NaN must reach the result
-        largest, sign = choose(swap, size, largest), choose(swap, -sign, sign)
-        if swap is not False:
-            pairs = list(zip(rows[k], rows[i], strict=True))
-            rows[k] = [choose(swap, lower, upper) for upper, lower in pairs]
-            rows[i] = [choose(swap, upper, lower) for upper, lower in pairs]
-    return sign
-
-
 def det(a: Rows) -> Any:
-    """The determinant. It is a polynomial, so a singular matrix has derivatives too.
+    """The determinant. It is a polynomial, so a singular matrix has derivatives too."""
+    if len(a) > FEW:
+        sign, pivots = _pivots(a)
+        sizes = list(map(_size, pivots))
+        # Dividing by a tiny pivot would leave the higher derivatives with nothing but rounding.
+        if pivots and functools.reduce(ops.minimum, sizes) > 1e-4 * _largest(sizes):
+            return math.prod(pivots, start=sign)
+    return _careful_det(a)
 
-    To keep those right, each pivot is the largest of all that is left, in any column. We then
-    divide by a tiny number only if all the rest are tiny, and stop dividing if all are 0.
+
+def _careful_det(a: Rows) -> Any:
+    """Elimination in which each pivot is the largest of all that is left, in any column.
+
+    So it divides by a tiny number only if all the rest are tiny, and stops dividing if all are 0.
     """
     rows, factors = [list(row) for row in a], list[Any]()
     while len(rows) > 2:
-        sizes = [functools.reduce(ops.maximum, map(_size, row)) for row in rows]
-        sign = _move_largest_up(rows, 0, sizes)
+        sizes = [_largest(map(_size, row)) for row in rows]
+        sign = _move_largest_up(rows, sizes)
         rows = transposed(rows)  # which has the same determinant
-        sign = sign * _move_largest_up(rows, 0, [_size(row[0]) for row in rows])
+        sign = sign * _move_largest_up(rows, [_size(row[0]) for row in rows])
         pivot, *top = rows[0]
         if pivot == 0:
             return math.prod(factors, start=sign * _det_without_division(rows))
@@ -108,6 +113,18 @@ def det(a: Rows) -> Any:
         return rows[0][0] if rows else 1.0
     (p, q), (r, s) = rows
     return math.prod(factors, start=p * s - q * r)
+
+
+def _move_largest_up(rows: Rows, sizes: list[Any]) -> Any:
+    """Swap rows until the one with the largest size is first. Returns the sign of the swaps."""
+    sign, largest = 1.0, sizes[0]
+    for i, size in enumerate(sizes[1:], 1):
+        swap = is_larger(size, largest)
+        largest, sign = choose(swap, size, largest), choose(swap, -sign, sign)
+        pairs = list(zip(rows[0], rows[i], strict=True))
+        rows[0] = [choose(swap, lower, upper) for upper, lower in pairs]
+        rows[i] = [choose(swap, upper, lower) for upper, lower in pairs]
+    return sign
 
 
 def _det_without_division(a: Rows) -> Any:
@@ -127,27 +144,23 @@ def cholesky(a: Rows) -> Rows:
     for i, given in enumerate(a):
         row: list[Any] = []
         for j in range(i):
-            row.append(_plus_dot(given[j], row, negated[j]) / lower[j][j])
+            row.append(plus_dot(given[j], row, negated[j]) / lower[j][j])
         negated.append([-x for x in row])
-        square = _plus_dot(given[i], row, negated[i])
+        square = plus_dot(given[i], row, negated[i])
         if square <= 0:
             raise LinAlgError("Matrix is not positive definite")
         lower.append([*row, ops.sqrt(square), *[0.0] * (len(a) - i - 1)])
     return lower
 
 
-def transposed(rows: Rows) -> Rows:
-    return [list(column) for column in zip(*rows, strict=True)]
-
-
 def _column(rows: Rows, j: int) -> list[Any]:
     return [row[j] for row in rows]
-
-
-def _plus_dot(start: Any, xs: list[Any], ys: list[Any]) -> Any:
-    return functions.dot(xs, ys, start) if xs else start
 
 
 def _size(x: Any) -> Any:
     """No gradient flows through the choice of a pivot."""
     return abs(data_of(x))
+
+
+def _largest(sizes: Iterable[Any]) -> Any:
+    return functools.reduce(ops.maximum, sizes)

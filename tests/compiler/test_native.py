@@ -71,6 +71,14 @@ def test_vector_functions_are_within_four_units_in_the_last_place(name, lanes):
                 assert abs(y - expected) <= 4 * mp.mpf(math.ulp(float(expected))), x
 
 
+def test_special_functions_work_at_every_width_when_lanes_take_different_branches(lanes):
+    points = np.array([-7.5, 0.3, 12.0, -0.2, 1.7, 300.0, 2.0, -30.25, 5.0])
+    f = jit(
+        lambda x: autograd.digamma(x) + autograd.erf(x), rows="stack", shared=(), backend="native"
+    )
+    assert f(points) == approx([float(mp.digamma(x) + mp.erf(x)) for x in points], rel=1e-13)
+
+
 def two_layers(p, x):
     return autograd.logsumexp(p[1] @ autograd.relu(p[0] @ x))
 

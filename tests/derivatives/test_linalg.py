@@ -100,6 +100,31 @@ def test_a_matrix_that_numpy_refuses_is_refused_when_compiled_too(f, bad, messag
     assert_allclose(fast(good), slopes(good))
 
 
+def test_a_larger_matrix_compiles_to_one_short_path_and_still_knows_a_singular_one(backend):
+    n = 8
+    stack = RNG.normal(size=(3, n, n))
+    slopes = grad(lambda a: linalg.solve(a, np.ones(n)).sum() + linalg.det(a))
+    fast = jit(slopes)
+    program = fast.program(stack[0])
+    assert sum(op.name == "where" for op, _ in program.code.values()) < 8 * n**2
+    for a in stack:
+        inverse = np.linalg.inv(a)
+        expected = np.linalg.det(a) * inverse.T - np.outer(inverse.sum(0), inverse.sum(1))
+        assert_allclose(program.run(a.ravel().tolist()), expected.ravel(), 1e-8)
+        assert_allclose(fast(a), expected, 1e-8)
+    stack[0, 7] = stack[0, 2]
+    with pytest.raises(LinAlgError):
+        fast(stack[0])
+
+
+def test_det_of_a_larger_matrix_that_is_nearly_singular_has_its_true_curvature():
+    a, direction = RNG.normal(size=(2, 8, 8))
+    a[:, 1] = a[:, 0] / 3
+    ts = np.linspace(-1, 1, 9)
+    exact = np.polynomial.polynomial.polyfit(ts, [np.linalg.det(a + t * direction) for t in ts], 8)
+    assert_allclose(hessian(lambda t: linalg.det(a + t * direction))(0.0), 2 * exact[2], 1e-9)
+
+
 def test_a_nan_is_not_taken_for_a_singular_matrix():
     a = np.array([[0.0, 1.0, 0.0], [nan, 1.0, 0.0], [0.0, 0.0, 1.0]])
     assert math.isnan(linalg.det(a)) and np.isnan(plain(linalg.inv(a))).any()
