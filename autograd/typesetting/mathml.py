@@ -40,6 +40,7 @@ _SIGNS = {
     "∂": '<mi mathvariant="normal">∂</mi>',
     "Σ": "<mo>∑</mo>",
     "·": "<mo>⋅</mo>",
+    "/": '<mo lspace="0" rspace="0">/</mo>',
     "…": "<mi>⋯</mi>",
     "½": '<mfrac displaystyle="false"><mn>1</mn><mn>2</mn></mfrac>',
     "⊤": '<mi mathvariant="normal">⊤</mi>',
@@ -67,10 +68,13 @@ def mathml(math: Math) -> str:
         case Row(items):
             return _element("mrow", *items)
         case Script(base, "′", ""):  # a font's prime is raised already
-            return f'<mrow>{mathml(base)}<mo lspace="0.1em" rspace="0">′</mo></mrow>'
+            return f'<mrow>{mathml(base)}<mo lspace="0.05em" rspace="0">′</mo></mrow>'
         case Script(base, above, below):
             tag = "msubsup" if above and below else "msup" if above else "msub"
-            return _element(tag, *filter(None, (base, below, above)))
+            indices = "".join(map(mathml, filter(None, (below, above))))
+            # As in print, the signs among indices get no space around them.
+            tight = indices.replace("<mo stretchy", '<mo lspace="0" rspace="0" stretchy')
+            return f"<{tag}>{mathml(base)}{tight}</{tag}>"
         case Fraction(top, bottom):
             return _element("mfrac", top, bottom)
         case Fenced(body, only_in_text=True):

@@ -47,5 +47,5 @@ function attempt(layout, screen, camera, panel, samples) {
     if (fits && !(isBelow && stage.clientHeight < graph.height * legible)) break;
   }
   // Words that must be scrolled cost as much as a picture that is a fifth smaller.
-  return { layout, merit: Math.min(camera.scaleToFit(graph), comfortable) * (fits ? 1 : 0.8) };
+  return { layout, merit: Math.min(camera.scaleToFit(whole), comfortable) * (fits ? 1 : 0.8) };
 }

@@ -23,6 +23,7 @@ function startPlayer(player) {
   let position = recording.start;
   let selected = null;
   let timer = null;
+  let laidOutFor = "";
 
   const byId = new Map([...svg.querySelectorAll("[id]")].map((part) => [part.id, part]));
   const parts = (ids) => ids.flatMap((id) => byId.get(id) ?? []);
@@ -45,9 +46,11 @@ function startPlayer(player) {
     camera.follow(subjectsOf(frame), glide);
   }
 
-  // The first frame has nothing in focus, so the view starts where the graph does.
-  function subjectsOf({ focus, reveal }) {
-    return parts([focus, reveal, Object.keys(origins).slice(0, 1)].find((ids) => ids.length) ?? []);
+  // A frame that only talks keeps the view of the one before it.
+  function subjectsOf(frame) {
+    const latestFirst = [frame, ...frames.slice(0, position).reverse()];
+    const lists = latestFirst.flatMap(({ focus, reveal }) => [focus, reveal]);
+    return parts(lists.find((ids) => ids.length) ?? []);
   }
 
   function paintControls() {
@@ -142,7 +145,9 @@ function startPlayer(player) {
   (ownsPage ? document : player).addEventListener("keydown", onKey);
 
   function layOut() {
-    if (player.clientWidth === 0) return;
+    const size = `${player.clientWidth} × ${player.clientHeight}`;
+    if (player.clientWidth === 0 || size === laidOutFor) return;
+    laidOutFor = size;
     screen.dataset.layout ??= "beside"; // until it has one, it is hidden
     camera.measure();
     arrange(screen, camera, panel, recording);
@@ -150,8 +155,10 @@ function startPlayer(player) {
   }
   paint(false);
   // Formulas have their true size only once their font is ready.
-  const watchSize = () => new ResizeObserver(layOut).observe(player);
-  document.fonts.load('1em "Stepgrad Math"').then(watchSize, watchSize);
+  document.fonts.load('1em "Stepgrad Math"').finally(() => {
+    layOut(); // an observer says nothing in a frame that is scrolled out of view
+    new ResizeObserver(layOut).observe(player);
+  });
 }
 
 for (const player of document.querySelectorAll(".stepgrad-player:not(.started)")) {
