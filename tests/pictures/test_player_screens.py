@@ -122,6 +122,14 @@ def test_the_wheel_scrolls_the_page_and_leaves_the_picture_alone(page):
     assert zoom_of(player) == pytest.approx(before, abs=0.1)
 
 
+def test_a_player_further_down_a_notebook_is_ready_and_can_fill_the_screen(page):
+    show(page, '<div style="height: 3000px"></div>' + five_nodes()._repr_html_())
+    player = page.frame_locator("iframe")
+    player.get_by_role("button", name="Full screen").click()
+    player.locator(".stepgrad-player:fullscreen").wait_for()
+    assert player.locator(".screen").evaluate("x => x.clientHeight") == 720
+
+
 def test_ctrl_and_the_wheel_zoom_about_the_pointer_and_a_drag_pans(page):
     show(page, five_nodes())
     whole = middle(page, "#n0")

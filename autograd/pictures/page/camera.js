@@ -36,10 +36,10 @@ class Camera {
   // Nothing can be measured in a hidden page, so this waits until the player has a size.
   measure() {
     const parts = [...this.drawing.querySelectorAll(".node, .edge")];
-    const sizes = [...this.drawing.querySelectorAll("text")].map((x) => x.getAttribute("font-size"));
+    const texts = [...this.drawing.querySelectorAll("text")];
     this.whole = this.boxAround(parts);
     this.graph = this.boxAround(parts.filter((part) => !part.matches(".caption")));
-    this.smallestText = Math.min(...new Set(sizes));
+    this.smallestText = Math.min(...texts.map((text) => text.getAttribute("font-size")));
   }
 
   boxAround(parts, margin = MARGIN) {
