@@ -28,7 +28,7 @@ from typing import TYPE_CHECKING
 
 from autograd.support.lazy import load_on_first_use
 from autograd.engine.primitives import primitive
-from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, sum, where
+from autograd.functions import dot, leaky_relu, log_softmax, logsumexp, mean, softmax, sum, where
 from autograd.indexing import take
 from autograd.ops import (
     acos, asin, atan, atan2, cos, cosh, erf, erfc, exp, expm1, gelu, hypot, log, log1p, log2,
@@ -53,9 +53,9 @@ __all__ = [
     "acosh", "array", "as_node", "asin", "asinh", "atan", "atan2", "atanh", "check_grad", "cos",
     "cosh", "debug", "digamma", "dot", "draw", "erf", "erfc", "exp", "expm1", "gelu", "grad",
     "hessian", "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2",
-    "log10", "log_ndtr", "logaddexp", "logsumexp", "maximum", "mean", "minimum", "ndtr",
-    "primitive", "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt", "sum",
-    "take", "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
+    "log10", "log_ndtr", "log_softmax", "logaddexp", "logsumexp", "maximum", "mean", "minimum",
+    "ndtr", "primitive", "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt",
+    "sum", "take", "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.

@@ -14,6 +14,8 @@ from autograd.engine.operation import WideOp
 from autograd.support.wording import describe
 from autograd.value import Value, new_node
 
+Axis = int | tuple[int, ...] | None
+
 
 def sum(xs: Iterable[Any], start: Any = 0) -> Any:
     """The sum, as one node however many terms it has.
@@ -49,25 +51,42 @@ def mean(xs: Iterable[Any]) -> Any:
     return sum(terms) / len(terms)
 
 
-def logsumexp(xs: Iterable[Any]) -> Any:
+def logsumexp(xs: Iterable[Any], *, axis: Axis = None) -> Any:
     """log Σ exp(x), without overflow.
 
     >>> round(logsumexp([1000, 1000]), 3)
     1000.693
     """
+    if axis is not None or getattr(xs, "ndim", 1) > 1:
+        return _on_array("logsumexp", xs, axis)
     shifted, shift = _shifted(xs, "logsumexp")
     return ops.log(sum(map(ops.exp, shifted))) + shift
 
 
-def softmax(xs: Iterable[Any]) -> list[Any]:
-    """exp(x) / Σ exp(x) for each x, without overflow.
+def softmax(xs: Iterable[Any], *, axis: Axis = None) -> Any:
+    """exp(x) / Σ exp(x) for each x, without overflow. An array gives an array, and others a list.
 
     >>> softmax([1000, 1000])
     [0.5, 0.5]
     """
+    if axis is not None or is_numpy(xs):
+        return _on_array("softmax", xs, axis)
     powers = [ops.exp(x) for x in _shifted(xs, "softmax")[0]]
     total = sum(powers)
     return [ops.div(power, total) for power in powers]
+
+
+def log_softmax(xs: Iterable[Any], *, axis: Axis = None) -> Any:
+    """The log of `softmax`, even where that is too small for a float.
+
+    >>> log_softmax([0, -1000])
+    [0.0, -1000.0]
+    """
+    if axis is not None or is_numpy(xs):
+        return _on_array("log_softmax", xs, axis)
+    shifted = _shifted(xs, "log_softmax")[0]
+    log_total = ops.log(sum(map(ops.exp, shifted)))
+    return [ops.sub(x, log_total) for x in shifted]
 
 
 def leaky_relu(x: Any, *, negative_slope: float = 0.01) -> Any:
@@ -114,6 +133,14 @@ def _shifted(xs: Iterable[Any], name: str) -> tuple[list[Any], Any]:
     top = largest(*map(data_of, terms))
     shift = choose(abs(top) < math.inf, top, 0.0)
     return [ops.sub(x, shift) for x in terms], shift
+
+
+def _on_array(name: str, xs: Any, axis: Axis) -> Any:
+    from autograd.engine import softmaxes  # which loads NumPy
+
+    if axis is None and xs.ndim > 1 and name != "logsumexp":
+        raise TypeError(f"{name} of an array with {xs.ndim} axes needs one, as in axis=-1.")
+    return getattr(softmaxes, name)(xs if hasattr(xs, "ndim") else _listed(xs, name), axis)
 
 
 def _one_node(op: WideOp, operands: tuple[Any, ...]) -> Any:

@@ -49,7 +49,7 @@ CASES = [
     (lambda: grad(max, (0, 0))(1, 2), "each argument once"),
     (lambda: grad(lambda x: None)(1), "must return numbers"),
     (lambda: grad(lambda x: [x, x])(1), "use jacobian"),
-    (lambda: grad(lambda x: np.exp(np.array([1.0, x])))(1), "autograd.exp"),
+    (lambda: grad(lambda x: np.exp(np.array([1.0, x])))(1), "autograd.array"),
     (lambda: jacobian(lambda x: {x})(1), "result holds the set"),
     (lambda: check_grad(autograd.exp, math.nan), "not finite"),
     (lambda: jit("f"), "takes a function"),

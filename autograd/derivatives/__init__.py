@@ -3,6 +3,7 @@
 - `transforms.py`  `grad`, `jacobian` and `hessian`
 - `products.py`    `jvp` and `vjp`
 - `checking.py`    `check_grad`
+- `numpy_table/`   NumPy's and SciPy's functions, on `Value`s
 - `trees.py`       nested arguments and results, as flat lists of numbers
 - `wrapping.py`    what `grad(f)` and `jit(f)` keep of `f`
 """

@@ -19,6 +19,7 @@ from typing import Any, NoReturn, ParamSpec
 
 from autograd import ops
 from autograd.backward import sweep, topological_order
+from autograd.derivatives.numpy_table.advice import advise
 from autograd.derivatives.trees import Numbers, Structure, flatten, is_flag, shaped
 from autograd.derivatives.wrapping import Function, Wrapper
 from autograd.engine.consumers import turned_edges
@@ -200,12 +201,8 @@ class Call:
         since = next(serials)
         try:
             result = self.arguments.passed_to(f, inputs, kwargs)
-        except TypeError as error:
-            if "ufunc" in str(error):
-                error.add_note(
-                    "NumPy cannot do this on an array of Values, or of Values and floats. "
-                    "autograd's own functions, such as autograd.exp, take such arrays."
-                )
+        except (TypeError, ValueError, AttributeError) as error:
+            advise(error)
             raise
         if has_aux:
             result, self.aux = _split_off_aux(result, inputs, since)

@@ -5,6 +5,7 @@
 - `routines.py`  whole-array functions, such as `np.clip`, `np.sort` and `np.linalg.solve`
 - `ufuncs.py`    functions of one element at a time, such as `np.log`, with their `reduce` and `out`
 - `elements.py`  what each of those does to one element
+- `advice.py`    the errors for all that cannot work
 """
 
 from autograd.derivatives.numpy_table.routines import call_function

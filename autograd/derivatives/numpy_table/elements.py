@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from autograd import ops
+from autograd import ops, special
 from autograd.engine.operands import Operand
 from autograd.engine.operation import TABLE, Op, Rule
 
@@ -59,6 +59,12 @@ def _heaviside(x: Any, at_zero: Any) -> Any:
     return pick(x == 0, at_zero, (ops.sign(x) + 1) / 2)
 
 
+def _gamma(x: Any) -> Any:
+    """Left of 0, its sign flips at each whole number, where it has no value."""
+    sign = pick(x % 1 == 0, math.nan, pick(x % 2 > 1, -1.0, 1.0))
+    return pick(x < 0, sign, 1.0) * ops.exp(special.lgamma(x))
+
+
 # fmt: off
 NUMBERS: dict[str, Callable[..., Any]] = {
     "add": operator.add, "subtract": operator.sub, "multiply": operator.mul,
@@ -70,8 +76,8 @@ NUMBERS: dict[str, Callable[..., Any]] = {
     "power":        _arithmetic(operator.pow, ops.power),
     "float_power":  ops.power,
     **{name: TABLE[name] for name in "exp expm1 log log1p log2 log10 sqrt sin cos tan".split()},
-    **{name: TABLE[name] for name in "sinh cosh tanh hypot sign maximum minimum erf erfc".split()},
-    **{f"arc{name}": TABLE[f"a{name}"] for name in "sin cos tan tan2".split()},
+    **{name: TABLE[name] for name in "sinh cosh tanh hypot sign maximum minimum".split()},
+    **{f"arc{name}": TABLE[f"a{name}"] for name in "sin cos tan tan2 sinh cosh tanh".split()},
     "square":     lambda x: x * x,
     "reciprocal": lambda x: ops.div(1.0, x),
     "cbrt":       _odd(lambda x: ops.power(x, 1 / 3)),
@@ -84,7 +90,13 @@ NUMBERS: dict[str, Callable[..., Any]] = {
     "copysign":  lambda a, b: pick(_signbit(b), -abs(a), abs(a)),
     "heaviside": _heaviside,
     "fmax": _ignoring_nan(ops.maximum), "fmin": _ignoring_nan(ops.minimum),
-    "expit": ops.sigmoid,
+    "logaddexp":  special.logaddexp,
+    "logaddexp2": lambda a, b: special.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2),
+    # SciPy's
+    **{name: TABLE[name] for name in "erf erfc ndtr log_ndtr expit logit xlogy betaln".split()},
+    "gammaln": special.lgamma, "psi": special.digamma, "gamma": _gamma,
+    "log_expit": lambda x: -ops.softplus(-x),
+    "xlog1py":   lambda a, b: a * ops.log1p(pick((a == 0) & (b <= -1), 0.0, b)),
 }
 
 # These give truths, which have no derivative. So they get the `.data` of a `Value`.

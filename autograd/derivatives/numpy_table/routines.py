@@ -6,20 +6,25 @@ about and calls ufuncs. These are the ones that would branch, need real floats, 
 
 from __future__ import annotations
 
-import functools
+import math
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from autograd.derivatives.numpy_table.advice import no_rule
 from autograd.derivatives.numpy_table.elements import pick
-from autograd.derivatives.numpy_table.ufuncs import is_boolean, no_rule, stored
+from autograd.derivatives.numpy_table.ufuncs import is_boolean, stored
 from autograd.derivatives.wrapping import Function
 from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.number_like import data_of
+from autograd.engine.operands import Operand
 from autograd.engine.value_array import (
     Mask,
+    ValueArray,
+    along,
     array,
     each,
     holds_operands,
@@ -40,15 +45,10 @@ def call_function(function: Function, types: Sequence[type], args: Any, kwargs: 
     try:
         return _numpys_own(function, *args, **kwargs)
     except (TypeError, AttributeError):
-        if any(holds_operands(x) for x in (*args, *kwargs.values()) if _is_ours(x)) or not any(
-            map(_is_ours, args)
-        ):
+        ours = [x for x in (*args, *kwargs.values()) if isinstance(x, Operand | ValueArray)]
+        if not ours or any(map(holds_operands, ours)):
             no_rule(f"{function.__module__}.{function.__name__}")
-        return function(*[_data(x) if _is_ours(x) else x for x in args], **kwargs)
-
-
-def _is_ours(x: Any) -> bool:
-    return isinstance(x, SeenByNumPy)
+        return _on_numbers(function, *args, **kwargs)  # there is no gradient to lose
 
 
 def _numpys_own(function: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -58,12 +58,16 @@ def _numpys_own(function: Function, /, *args: Any, **kwargs: Any) -> Any:
     return result if result is kwargs.get("out") else wrapped(result)
 
 
-def _data(x: Any) -> Any:
-    """The numbers in the cells: real floats, unless `jit` is tracing them."""
-    if not _is_ours(x) or type(x) is Mask:
-        return np.asarray(x) if type(x) is Mask else x
-    numbers = np.asarray(each(data_of, x))
-    return numbers if holds_operands(numbers) else numbers.astype(float)
+def _on_numbers(function: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """Call it on the `.data` of the cells, which are real floats unless `jit` is tracing them."""
+
+    def plain(x: Any) -> Any:
+        if not isinstance(x, Operand | ValueArray):
+            return np.asarray(x) if type(x) is Mask else x
+        numbers = np.asarray(each(data_of, x))
+        return numbers if holds_operands(numbers) else numbers.astype(float)
+
+    return function(*map(plain, args), **{name: plain(x) for name, x in kwargs.items()})
 
 
 def _stands_for(*functions: Function) -> Callable[[Function], Function]:
@@ -142,12 +146,8 @@ def _round(a: Any, decimals: int = 0, out: Any = None) -> Any:
 # Ordering. Under `jit` each comparison is a branch, and a NaN leaves the compiled path.
 
 
-def _on_data(function: Function, /, *args: Any, **kwargs: Any) -> Any:
-    return function(*map(_data, args), **{name: _data(x) for name, x in kwargs.items()})
-
-
 for _name in "argmax argmin argsort argpartition searchsorted digitize nonzero".split():
-    ROUTINES[getattr(np, _name)] = functools.partial(_on_data, getattr(np, _name))
+    ROUTINES[getattr(np, _name)] = partial(_on_numbers, getattr(np, _name))
 
 
 @_stands_for(np.sort)
@@ -164,9 +164,19 @@ def _partition(a: Any, kth: Any, axis: Any = -1, *args: Any, **kwargs: Any) -> A
 
 @_stands_for(np.quantile)
 def _quantile(a: Any, q: Any, axis: Any = None, out: Any = None, **options: Any) -> Any:
-    result = _numpys_own(np.quantile, array(a), q, axis, **options)
-    has_nan = np.any(np.isnan(a), axis, keepdims=options.get("keepdims", False))
-    return stored(np.where(has_nan, np.nan, result)[()], out)
+    keepdims = options.pop("keepdims", False)
+    options.pop("overwrite_input", None)
+
+    def of_lane(q: float, lane: list[Any]) -> Any:
+        place = np.quantile(np.arange(len(lane), dtype=float), q, **options)  # among the sorted
+        ordered, k, part = np.sort(array(lane)), int(place), place % 1
+        between = (1 - part) * ordered[k] + part * ordered[k + 1] if part else ordered[k]
+        return pick(np.isnan(ordered[-1]), np.nan, between)  # a NaN sorts last
+
+    if holds_operands(q) or options.get("weights") is not None:
+        no_rule("A quantile with weights, or at a computed q,")
+    results = array([along(partial(of_lane, x), a, axis, keepdims) for x in np.ravel(q).tolist()])
+    return stored(results.reshape(np.shape(q) + results.shape[1:])[()], out)
 
 
 @_stands_for(np.percentile)
@@ -175,13 +185,48 @@ def _percentile(a: Any, q: Any, *args: Any, **options: Any) -> Any:
 
 
 @_stands_for(np.median)
-def _median(a: Any, axis: Any = None, out: Any = None, **options: Any) -> Any:
-    result = _numpys_own(np.median, array(a), axis, **options)
-    has_nan = np.any(np.isnan(a), axis, keepdims=options.get("keepdims", False))
-    return stored(np.where(has_nan, np.nan, result)[()], out)
+def _median(a: Any, *args: Any, **options: Any) -> Any:
+    return np.quantile(a, 0.5, *args, **options)
 
 
-# Sums
+def _unless_nan(function: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """NumPy's own code for these sorts the cells with `<`, which a NaN throws out of order."""
+    if any(np.any(x != x) for x in args if isinstance(x, ValueArray)):
+        no_rule(f"Given a NaN, numpy.{function.__name__}")
+    return _numpys_own(function, *args, **kwargs)
+
+
+for _name in "unique union1d intersect1d setdiff1d setxor1d isin histogram".split():
+    ROUTINES[getattr(np, _name)] = partial(_unless_nan, getattr(np, _name))
+
+
+# Statistics
+
+
+def _deviation(variance: Function, a: Any, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+    """Where all the numbers are equal, the root has a kink, and its slope would be 0·inf."""
+    v = variance(array(a), *args, **kwargs)
+    # There we take the slope 0, as `abs` does. v¹·⁵ has it, and has no second derivative either.
+    return stored(np.where(v == 0, v**1.5, np.sqrt(v))[()], out)
+
+
+ROUTINES[np.std], ROUTINES[np.nanstd] = partial(_deviation, np.var), partial(_deviation, np.nanvar)
+
+
+@_stands_for(np.cov)
+def _cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+    given = [array(x) for x in (m, y) if x is not None]
+    rows = np.vstack([x if rowvar else x.T for x in given])
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    lost = ddof if ddof is not None else 0 if bias else 1
+    return (centred @ centred.T / max(rows.shape[1] - lost, 0)).squeeze()
+
+
+@_stands_for(np.corrcoef)
+def _corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
+    covariance = np.atleast_2d(np.cov(x, y, rowvar))
+    spread = np.sqrt(np.diag(covariance))
+    return (covariance / np.outer(spread, spread)).squeeze()[()]
 
 
 @_stands_for(np.bincount)
@@ -190,3 +235,17 @@ def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
     totals = array(np.zeros(len(np.bincount(x, minlength=minlength))))
     np.add.at(totals, x, weights)
     return totals
+
+
+# Others
+
+
+@_stands_for(np.sinc)
+def _sinc(x: Any) -> Any:
+    """Near 0, the derivatives of sin(y)/y cancel to nothing, so there we use its series."""
+    y = np.pi * x
+    series = np.polyval([(-1) ** k / math.factorial(2 * k + 1) for k in range(8, -1, -1)], y * y)
+    return np.where(abs(y) < 0.5, series, np.sin(y) / y)[()]
+
+
+ROUTINES[np.i0] = lambda x: no_rule("numpy.i0")  # its use of |x| would flatten it at 0

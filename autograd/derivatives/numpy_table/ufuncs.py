@@ -9,16 +9,16 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
+from autograd.derivatives.numpy_table.advice import no_rule, writable
 from autograd.derivatives.numpy_table.elements import NUMBERS, ON_TRUTHS, TESTS, pick
 from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import Operand
 from autograd.engine.operation import Rule
-from autograd.engine.scalar import refuse
 from autograd.engine.value_array import Mask, along, cells, each, holds_operands, truths, wrapped
 from autograd.functions import largest
 
@@ -50,7 +50,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dic
         if method == "reduce":
             result, where = _reduce(name, ufunc, inputs[0], where, **options), True
         elif method == "at":
-            return _loop(name).at(_target(inputs[0]), inputs[1], *map(cells, inputs[2:]))
+            return _loop(name).at(writable(inputs[0]), inputs[1], *map(cells, inputs[2:]))
         else:
             result = getattr(_loop(name), method)(*map(cells, inputs), **options)
     return stored(truths(result) if name in TESTS else wrapped(result), out, where)
@@ -120,22 +120,6 @@ def _without_a_rule(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options
     return stored(wrapped(getattr(ufunc, method)(*arrays, **options)), out, where)
 
 
-def no_rule(name: str) -> NoReturn:
-    refuse(
-        f"{name} cannot work on Values. Write it with arithmetic and the functions that can, "
-        "which docs/numpy.md lists, or give its derivative with autograd.primitive."
-    )
-
-
-def _target(out: Any) -> Any:
-    if cells(out).dtype != object:
-        refuse(
-            f"An array of {out.dtype} cannot hold Values. Make it with np.zeros_like(x) or "
-            "autograd.array(np.zeros(n)), or write a = a + b in place of a += b."
-        )
-    return cells(out)
-
-
 def stored(result: Any, out: Any, where: Any = True) -> Any:
     """The result or, if there is an `out`, that array with the result in it."""
     if out is None:
@@ -145,5 +129,5 @@ def stored(result: Any, out: Any, where: Any = True) -> Any:
     if is_boolean(result) or not holds_operands(result):
         out[...] = result
     else:
-        _target(out)[...] = cells(result)
+        writable(out)[...] = cells(result)
     return out

@@ -1,0 +1,64 @@
+"""What to write instead, where NumPy or SciPy cannot work on `Value`s."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any, NoReturn
+
+from autograd.engine.scalar import refuse
+from autograd.engine.value_array import cells
+
+# These turn what they are given into a plain array, so they never reach our table.
+_BY_MODULE = {
+    "scipy.stats": (
+        "scipy.stats cannot work on Values. Write the formula out, with NumPy's functions and "
+        "autograd.lgamma, autograd.ndtr or autograd.log_ndtr."
+    ),
+    "scipy.special._logsumexp": (
+        "This cannot work on Values. Use autograd.logsumexp, autograd.softmax or "
+        "autograd.log_softmax."
+    ),
+    "scipy.linalg": "scipy.linalg cannot work on Values. Use np.linalg, on an autograd.array(...).",
+    "scipy": (
+        "This part of SciPy cannot work on Values. Write it with NumPy's functions, or give its "
+        "derivative with autograd.primitive."
+    ),
+    "pandas": "pandas cannot do this on Values. Use NumPy's functions on autograd.array(column).",
+}
+_SIGNS_OF_A_PLAIN_ARRAY = "ufunc", "dtype('O')", "'float' object has no", "'Value' object has no"
+_FOR_A_PLAIN_ARRAY = (
+    "NumPy cannot do this on a list of Values, or on what np.array or np.asarray makes of them. "
+    "Write autograd.array(...) there."
+)
+
+
+def advise(error: Exception) -> None:
+    """Add a note to an error that a function of `Value`s has raised, if we know its cause."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    modules = [f"{frame.f_globals.get('__name__')}." for frame in frames]
+    notes = [
+        note
+        for name, note in _BY_MODULE.items()
+        if any(module.startswith(f"{name}.") for module in modules)
+    ]
+    if any(sign in str(error) for sign in _SIGNS_OF_A_PLAIN_ARRAY):
+        notes.append(_FOR_A_PLAIN_ARRAY)
+    if notes and notes[0] not in getattr(error, "__notes__", ()):  # as it is, under `hessian`
+        error.add_note(notes[0])
+
+
+def no_rule(name: str) -> NoReturn:
+    refuse(
+        f"{name} cannot work on Values. Write it with arithmetic and the functions that can, "
+        "which docs/numpy.md lists, or give its derivative with autograd.primitive."
+    )
+
+
+def writable(out: Any) -> Any:
+    """The cells of an array that is about to receive `Value`s."""
+    if cells(out).dtype != object:
+        refuse(
+            f"An array of {out.dtype} cannot hold Values. Make it with np.zeros_like(x) or "
+            "autograd.array(np.zeros(n)), or write a = a + b in place of a += b."
+        )
+    return cells(out)
