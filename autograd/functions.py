@@ -114,9 +114,9 @@ def where(condition: Any, a: Any, b: Any) -> Any:
 
 def _slopes_of_largest(v: Any, y: Any) -> list[Any]:
     """All that tie for the largest share the slope evenly."""
-    ties = ops.total(*[choose(x < y, 0.0, 1.0) for x in v])
-    share = choose(y == y, 1 / ties, math.nan)
-    return [choose(x < y, CUT, share) for x in v]
+    ties = [(x < y) == 0 for x in v]  # unlike x == y, this holds where y is NaN
+    share = choose(y == y, 1 / ops.total(*ties), math.nan)
+    return [choose(is_tie, share, CUT) for is_tie in ties]
 
 
 largest = WideOp(

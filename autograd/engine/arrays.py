@@ -78,5 +78,5 @@ def elementwise(op: Op, operands: Sequence[Any]) -> Any:
     out = np.empty(np.broadcast_shapes(*(array.shape for array in arrays)))
     with np.errstate(all="ignore"):
         (ufunc_of(op) or looped(op))(*(np.asarray(array, float) for array in arrays), out)
-    masks = [np.ma.getmaskarray(x) for x in arrays if type(x) is not np.ndarray]
+    masks = [np.ma.getmaskarray(x) for x in arrays if hasattr(x, "mask")]
     return np.ma.array(out, mask=sum(masks, np.zeros(out.shape, bool))) if masks else out

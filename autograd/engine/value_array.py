@@ -29,8 +29,9 @@ def array(x: Any) -> ValueArray:
     1.0
     """
     given = cells(x)
-    numbers = list(map(as_number, given.ravel().tolist()))
-    for item, number in zip(given.flat, numbers, strict=True):
+    items = np.ravel(given).tolist()
+    numbers = list(map(as_number, items))
+    for item, number in zip(items, numbers, strict=True):
         if number is None:
             raise TypeError(f"array needs real numbers or Values, not {describe(item)}.")
     return np.fromiter(numbers, object, given.size).reshape(given.shape).view(ValueArray)
@@ -123,7 +124,8 @@ def cells(x: Any) -> NDArray[Any]:
     """`x` as an array for which NumPy will not come back to us."""
     if type(x) is Mask:
         return x.cells
-    return x if hasattr(type(x), "recordmask") else np.asarray(x)  # a masked array keeps its mask
+    given = np.asanyarray(x)  # a masked array keeps its mask
+    return given.view(np.ndarray) if type(given) is ValueArray else given
 
 
 def wrapped(x: Any) -> Any:

@@ -18,6 +18,7 @@ import numpy as np
 
 from autograd.compiler.trace import trust
 from autograd.compiler.trace.symbols import Symbol, Tape
+from autograd.engine.number_like import data_of
 from autograd.support.collector import without_garbage_collection
 from autograd.support.origins import OURS, package_of
 
@@ -155,7 +156,7 @@ def _asks_for_the_time(code: types.CodeType) -> bool:
 
 def _holds_a_symbol(items: Iterable[Any], depth: int = 3) -> bool:
     for item in items:
-        if isinstance(item, Symbol):
+        if isinstance(data_of(item), Symbol):
             return True
         if isinstance(item, np.ndarray) and item.dtype == object:
             item = item.ravel().tolist()

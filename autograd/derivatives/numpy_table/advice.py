@@ -23,6 +23,7 @@ _BY_MODULE = {
         "This part of SciPy cannot work on Values. Write it with NumPy's functions, or give its "
         "derivative with autograd.primitive."
     ),
+    "numpy.ma": "A masked array cannot do this on Values. Use np.where, or index with its mask.",
     "pandas": "pandas cannot do this on Values. Use NumPy's functions on autograd.array(column).",
 }
 _SIGNS_OF_A_PLAIN_ARRAY = "ufunc", "dtype('O')", "'float' object has no", "'Value' object has no"

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.derivatives import linalg
 from autograd.derivatives.numpy_table.advice import no_rule
 from autograd.derivatives.numpy_table.elements import pick
 from autograd.derivatives.numpy_table.ufuncs import is_boolean, stored
@@ -100,6 +101,11 @@ def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0
     return default
 
 
+@_stands_for(np.piecewise)
+def _piecewise(x: Any, condlist: Any, *args: Any, **kwargs: Any) -> Any:
+    return _numpys_own(np.piecewise, x, np.asarray(condlist), *args, **kwargs)  # real bools
+
+
 @_stands_for(np.copyto)
 def _copyto(dst: Any, src: Any, casting: Any = None, where: Any = True) -> None:
     stored(src, dst, where)
@@ -162,31 +168,32 @@ def _partition(a: Any, kth: Any, axis: Any = -1, *args: Any, **kwargs: Any) -> A
     return np.sort(a, axis)
 
 
-@_stands_for(np.quantile)
-def _quantile(a: Any, q: Any, axis: Any = None, out: Any = None, **options: Any) -> Any:
-    keepdims = options.pop("keepdims", False)
-    options.pop("overwrite_input", None)
+def _quantile(
+    skips_nan: bool, a: Any, q: Any, axis: Any = None, out: Any = None, **how: Any
+) -> Any:
+    keepdims, _ = how.pop("keepdims", False), how.pop("overwrite_input", None)
+    if holds_operands(q) or how.get("weights") is not None:
+        no_rule("A quantile with weights, or at a computed q,")
 
     def of_lane(q: float, lane: list[Any]) -> Any:
-        place = np.quantile(np.arange(len(lane), dtype=float), q, **options)  # among the sorted
-        ordered, k, part = np.sort(array(lane)), int(place), place % 1
+        ordered = np.sort(array([x for x in lane if not skips_nan or x == x] or [np.nan]))
+        place = np.quantile(np.arange(len(ordered), dtype=float), q, **how)
+        k, part = int(place), place % 1
         between = (1 - part) * ordered[k] + part * ordered[k + 1] if part else ordered[k]
         return pick(np.isnan(ordered[-1]), np.nan, between)  # a NaN sorts last
 
-    if holds_operands(q) or options.get("weights") is not None:
-        no_rule("A quantile with weights, or at a computed q,")
     results = array([along(partial(of_lane, x), a, axis, keepdims) for x in np.ravel(q).tolist()])
     return stored(results.reshape(np.shape(q) + results.shape[1:])[()], out)
 
 
-@_stands_for(np.percentile)
-def _percentile(a: Any, q: Any, *args: Any, **options: Any) -> Any:
-    return np.quantile(a, np.divide(q, 100), *args, **options)
-
-
-@_stands_for(np.median)
-def _median(a: Any, *args: Any, **options: Any) -> Any:
-    return np.quantile(a, 0.5, *args, **options)
+ROUTINES |= {
+    np.quantile: partial(_quantile, False),
+    np.nanquantile: partial(_quantile, True),
+    np.median: lambda a, *args, **how: _quantile(False, a, 0.5, *args, **how),
+    np.nanmedian: lambda a, *args, **how: _quantile(True, a, 0.5, *args, **how),
+    np.percentile: lambda a, q, *args, **how: np.quantile(a, np.divide(q, 100), *args, **how),
+    np.nanpercentile: lambda a, q, *args, **how: np.nanquantile(a, np.divide(q, 100), *args, **how),
+}
 
 
 def _unless_nan(function: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -204,17 +211,19 @@ for _name in "unique union1d intersect1d setdiff1d setxor1d isin histogram".spli
 
 
 def _deviation(variance: Function, a: Any, *args: Any, out: Any = None, **kwargs: Any) -> Any:
-    """Where all the numbers are equal, the root has a kink, and its slope would be 0·inf."""
-    v = variance(array(a), *args, **kwargs)
-    # There we take the slope 0, as `abs` does. v¹·⁵ has it, and has no second derivative either.
-    return stored(np.where(v == 0, v**1.5, np.sqrt(v))[()], out)
+    """Where all the numbers are equal, the slope of `np.sqrt` would make it 0·inf."""
+    return stored(linalg.root(variance(a, *args, **kwargs)), out)
 
 
 ROUTINES[np.std], ROUTINES[np.nanstd] = partial(_deviation, np.var), partial(_deviation, np.nanvar)
 
 
 @_stands_for(np.cov)
-def _cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+def _cov(
+    m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None, **more: Any
+) -> Any:
+    if any(weights is not None for name, weights in more.items() if name != "dtype"):
+        no_rule("numpy.cov with weights")
     given = [array(x) for x in (m, y) if x is not None]
     rows = np.vstack([x if rowvar else x.T for x in given])
     centred = rows - rows.mean(axis=1, keepdims=True)
@@ -238,6 +247,10 @@ def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
 
 
 # Others
+
+for _name in "solve inv det slogdet cholesky norm".split():
+    ROUTINES[getattr(np.linalg, _name)] = getattr(linalg, _name)
+ROUTINES[np.interp] = linalg.interp
 
 
 @_stands_for(np.sinc)

@@ -21,6 +21,7 @@ from autograd.engine.operands import Operand
 from autograd.engine.operation import Rule
 from autograd.engine.value_array import Mask, along, cells, each, holds_operands, truths, wrapped
 from autograd.functions import largest
+from autograd.support.origins import package_of
 
 _SINGLE = float, int, np.number, Operand
 _EXTREMES: dict[str, Rule] = {
@@ -53,15 +54,16 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dic
             return _loop(name).at(writable(inputs[0]), inputs[1], *map(cells, inputs[2:]))
         else:
             result = getattr(_loop(name), method)(*map(cells, inputs), **options)
+    if name in NUMBERS and _is_called_by_pandas():
+        result = each(_with_plain_nan, result)
     return stored(truths(result) if name in TESTS else wrapped(result), out, where)
 
 
-@functools.lru_cache(maxsize=512)
 def _name_of(ufunc: np.ufunc) -> str:
     """Its name if it is NumPy's or SciPy's, since anyone may call their own ufunc `exp`."""
-    homes = np, sys.modules.get("scipy.special")
-    is_known = any(getattr(home, ufunc.__name__, None) is ufunc for home in homes)
-    return ufunc.__name__ if is_known else ""
+    name = ufunc.__name__
+    known = vars(np).get(name), getattr(sys.modules.get("scipy.special"), name, None)
+    return name if ufunc in known else ""
 
 
 @functools.cache
@@ -98,6 +100,17 @@ def is_boolean(x: Any) -> bool:
 def _has_its_own_way(x: Any) -> bool:
     """As a pandas series has, which must keep its index."""
     return hasattr(type(x), "__array_ufunc__") and not isinstance(x, np.ndarray | SeenByNumPy)
+
+
+def _is_called_by_pandas() -> bool:
+    caller = sys._getframe(3)  # past this function, `call_ufunc` and the hook
+    return package_of(caller.f_globals.get("__name__")) == "pandas"
+
+
+def _with_plain_nan(x: Any) -> Any:
+    """pandas skips a NaN as missing, but knows one only in a real float."""
+    number = data_of(x)
+    return number if type(number) is float and number != number else x
 
 
 def _leave_to_others(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: Any) -> Any:
