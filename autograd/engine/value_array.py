@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from autograd.engine.hooks import SeenByNumPy
+from autograd.engine.hooks import SeenByNumPy, numpy_table
 from autograd.engine.operands import Operand, as_number, choose
 from autograd.support.wording import describe
 
@@ -41,6 +41,13 @@ def _as_function(name: str) -> Any:
     return lambda self, /, *args, **kwargs: getattr(np, name)(self, *args, **kwargs)
 
 
+def _is_traced(index: Any) -> bool:
+    """Whether it is a whole number, or an array of them, that `jit` does not know yet."""
+    if type(index) is list:
+        return any(map(_is_traced, index))
+    return isinstance(index, Operand | ValueArray) and not isinstance(index, bool)
+
+
 class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
     """An array of cells."""
 
@@ -49,7 +56,7 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
     # NumPy's own methods of these names would pass our table by.
     argmax, argmin, argsort = map(_as_function, "argmax argmin argsort".split())
     nonzero, searchsorted = map(_as_function, "nonzero searchsorted".split())
-    round, std = map(_as_function, "round std".split())
+    round, std, take = map(_as_function, "round std take".split())
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:  # type: ignore[override]
         return np.clip(self, min, max, out)
@@ -63,6 +70,16 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
         if kind == "b":
             return self != 0
         return wrapped(cells(self).astype(object if kind == "f" else dtype, *args, **kwargs))
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is int or not any(
+            map(_is_traced, index if type(index) is tuple else [index])
+        ):
+            return _get(self, index)
+        return numpy_table().indexed(self, index if type(index) is tuple else (index,))
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.flat if self.ndim == 1 else super().__iter__()  # which would call the above
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(index) is Mask and index.shape == self.shape and np.ndim(value) == 0:

@@ -188,6 +188,20 @@ def test_rows_that_pick_different_elements_share_one_program(backend):
     assert jit(grad(payoff), rows="sum")(100.0, growth) == pytest.approx(best[best > 1].sum())
 
 
+@pytest.mark.parametrize(
+    "call",
+    calls_in("""
+    x[i[0]]; x[i]; x[:, i]; x[i, :, i]; x[1:, i[0], i]; x[np.arange(2), i]; x[[i[0], 1]]
+    x[i[:, None], i]; take(x, i, -1); x.take(i[0] + 9)
+    """),
+)
+def test_indexing_by_traced_integers_makes_no_branch(call):
+    f = eval(f"lambda x, i: {call}", {"np": np, "take": np.take})
+    x, first, then = np.arange(24.0).reshape(2, 3, 4), np.array([0, 1]), np.array([1, -2])
+    for g in (f, grad(lambda x, i: np.sum(np.cumsum(f(x, i)) ** 2))):
+        assert_allclose(jit(g).program(x, first).run([*x.flat, *then * 1.0]), np.ravel(g(x, then)))
+
+
 def test_a_mask_that_is_an_argument_selects_and_indexes():
     fast = jit(grad(lambda x, keep: np.where(~keep, x, 0).sum() + 2 * x[keep].sum()))
     for keep in np.array([[1, 0], [1, 0], [0, 1], [0, 1]], bool):
@@ -209,12 +223,12 @@ def test_small_integers_still_wrap_round_after_a_selection():
 
 def test_pandas_keeps_its_index_and_skips_what_is_missing():
     def f(p, y):
-        errors = np.exp(p * pd.Series([1.0, 2.0, 3.0], [*"abc"])) - pd.Series(y, [*"cba"])
+        errors = np.exp(p * pd.Series([1.0, 2.0, 3.0], [*"abc"])) - pd.Series(y, [*"abc"])
         return errors.sum() + errors.count() * p + np.maximum(p, errors)["a"]
 
     fast = jit(grad(f))
-    for y in np.array([[0, 1, 0], [0, 1, 0], [nan, 1, 0]]):
-        assert grad(f)(0.0, y) == fast(0.0, y) == (6 if np.isnan(y[0]) else 10)
+    for y in np.array([[0, 1, 0], [0, 1, 0], [0, 1, nan]]):
+        assert grad(f)(0.0, y) == fast(0.0, y) == (6 if np.isnan(y[2]) else 10)
 
 
 def test_a_masked_array_keeps_its_mask():

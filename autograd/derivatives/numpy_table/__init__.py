@@ -2,14 +2,15 @@
 
 `np.log(np.clip(x, 0, 1))` on an array of `Value`s comes here twice, through `engine/hooks.py`:
 
-- `routines.py`  whole-array functions, such as `np.clip`, `np.sort` and `np.linalg.solve`
 - `ufuncs.py`    functions of one element at a time, such as `np.log`, with their `reduce` and `out`
 - `elements.py`  what each of those does to one element
+- `routines.py`  functions of whole arrays, from `selecting.py`, `ordering.py` and `formulas.py`
 - `advice.py`    the errors for all that cannot work
 """
 
 from autograd.derivatives.numpy_table.routines import call_function
+from autograd.derivatives.numpy_table.selecting import indexed
 from autograd.derivatives.numpy_table.ufuncs import call_ufunc
 from autograd.engine.value_array import array
 
-__all__ = ["array", "call_function", "call_ufunc"]
+__all__ = ["array", "call_function", "call_ufunc", "indexed"]
