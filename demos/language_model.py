@@ -20,7 +20,7 @@ class Transformer(nn.Module):
     """Predicts the next character. Only the last position asks, so it alone needs a query."""
 
     def __init__(self):
-        self.embed = nn.Layer(len(ALPHABET), WIDTH, activation=None, bias=False, seed=0)
+        self.embed = nn.Embedding(len(ALPHABET), WIDTH, seed=0)
         starts = np.random.default_rng(0).normal(0, 0.3, (CONTEXT, WIDTH))
         self.positions = [[Value(x) for x in row] for row in starts]
         self.query, self.key, self.value = (
@@ -30,9 +30,7 @@ class Transformer(nn.Module):
         self.logits = nn.Layer(WIDTH, len(ALPHABET), activation=None, seed=5)
 
     def __call__(self, context):
-        # Indexing with a character would tie the program to it, so each becomes a one-hot vector.
-        one_hots = [[character == k for k in range(len(ALPHABET))] for character in context]
-        tokens = list(map(add, map(self.embed, one_hots), self.positions))
+        tokens = list(map(add, self.embed(context), self.positions))
         x = add(tokens[-1], self.attend(tokens))
         return self.logits(add(x, self.feed_forward(x)))
 

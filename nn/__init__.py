@@ -18,7 +18,7 @@ fast, and `storage.py` keeps the result. `search.py` finds the parameters that a
 from typing import TYPE_CHECKING
 
 from autograd.support.lazy import load_on_first_use
-from nn.layers import MLP, Layer, Neuron
+from nn.layers import MLP, Embedding, Layer, Neuron
 from nn.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -38,10 +38,10 @@ if TYPE_CHECKING:
     from nn.tutor.diagnosis import diagnose
 
 __all__ = [
-    "MLP", "SGD", "Adam", "Diverged", "Explanation", "History", "Layer", "Module", "Neuron",
-    "Optimizer", "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy",
-    "diagnose",
-    "explain", "fit", "half_squared_error", "hinge", "load", "mse", "predict", "save",
+    "MLP", "SGD", "Adam", "Diverged", "Embedding", "Explanation", "History", "Layer", "Module",
+    "Neuron", "Optimizer", "binary_cross_entropy", "binary_cross_entropy_with_logits",
+    "cross_entropy", "diagnose", "explain", "fit", "half_squared_error", "hinge", "load", "mse",
+    "predict", "save",
 ]  # fmt: skip
 
 # These need NumPy, so they load on first use.

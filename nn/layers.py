@@ -1,4 +1,4 @@
-"""Neurons, layers and multi-layer perceptrons, each a few lines over `Value`s.
+"""Neurons, layers, multi-layer perceptrons and embeddings, each a few lines over `Value`s.
 
 The input is layer 1. Neuron i of layer l computes z = Σⱼ wⱼ·aⱼ + b, and then a = f(z). Its nodes
 are labelled as in a textbook: `w2_1_3` runs from input 3 to neuron 1 of layer 2, which also has
@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Self
 
-from autograd import Value, dot
+from autograd import Value, dot, take
 from autograd.support.wording import checked_count
 from nn.activations import Activation, activation_function, activation_name, weight_limit
 from nn.checks import Seed, as_list, layer_shape, layer_shapes, random_source
@@ -175,3 +175,26 @@ class MLP(Module):
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
+
+
+class Embedding(Module):
+    """A learned vector for each of n things, such as characters. A list of indices gives a list.
+
+    >>> embedding = Embedding(27, 4, seed=0)
+    >>> embedding(3) == embedding.weight[3], len(embedding([3, 0]))
+    (True, 2)
+    """
+
+    def __init__(self, n: int, size: int, *, seed: Seed = None) -> None:
+        n, size = layer_shape(checked_count(n, "n"), checked_count(size, "size"))
+        rng = random_source(seed)
+        self.weight = [
+            [Value(rng.gauss(0, 1), label=f"e{i}_{j}") for j in range(1, size + 1)]
+            for i in range(n)
+        ]
+
+    def __call__(self, i: Any) -> Any:
+        return take(self.weight, list(i) if isinstance(i, tuple) else i)  # not as row and column
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.weight)}, {len(self.weight[0])})"
