@@ -116,7 +116,7 @@ def _checked_position(i: Any, n: int) -> Any:
     if number is None:
         raise TypeError(f"take needs a whole number for its index, not {describe(i)}.")
     at = position(number, float(n))
-    if at >= 0:  # under `jit`, this leaves a guard
+    if at != -1:  # under `jit`, this leaves a guard
         return at
     if math.isfinite(number) and number % 1 == 0:
         raise IndexError(f"The index {number:.15g} is out of range for a table of length {n}.")

@@ -39,7 +39,8 @@ def _whole(x: Any, bounds: Bounds, *, checked: bool = True) -> Any:
     if not isinstance(x, Symbol):
         return x
     if checked:
-        x.tape.require((x >= bounds[0]) & (x <= bounds[1]))
+        low, high = bounds
+        x.tape.require(abs(x) <= high if low == -high else (x >= low) & (x <= high))
     whole = Whole()
     for slot in Symbol.__slots__:
         setattr(whole, slot, getattr(x, slot, None))

@@ -14,13 +14,12 @@ from autograd.compiler.backends.native.instructions import apply, has_instructio
 from autograd.compiler.backends.native.ir import INT, INT32, POINTER, VOID, IRFunction, Reg
 from autograd.compiler.backends.native.module import Entry, IRModule, call_python, copy
 from autograd.compiler.backends.native.steps import Loops, NativeWorkspace
-from autograd.compiler.backends.native.tables import add_to, inside
+from autograd.compiler.backends.native.tables import ScalarTables
 from autograd.compiler.backends.numpy.steps import Pool
 from autograd.compiler.backends.python import Kernel
 from autograd.compiler.passes.plan import Plan
-from autograd.compiler.program import Program, TableOp, gather, nan_on_error, pack, scatter
+from autograd.compiler.program import Program, TableOp, gather, nan_on_error
 from autograd.derivatives.trees import Shape, slices
-from autograd.engine.arrays import Array
 
 PIECE = 1000  # LLVM's time grows faster than a function's length, so long programs come in pieces
 MOST_ON_STACK = 2048
@@ -57,7 +56,7 @@ def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
     pieces = [order[start : start + PIECE] for start in range(0, len(order), PIECE)]
     piece_of = {k: n for n, piece in enumerate(pieces) for k in piece}
     slots = {k: k for k in range(program.n_inputs)}
-    tables = Tables(program, program.n_inputs + len(program.outputs))
+    tables = ScalarTables(program, program.n_inputs + len(program.outputs))
     free = itertools.count(tables.end)
     for k, (_, operands) in program.code.items():
         for j in operands:
@@ -79,40 +78,6 @@ def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
     return body, max(next(free), 1)
 
 
-class Tables:
-    """Where a program's tables lie. Those that it must fill take the slots from `end` on."""
-
-    def __init__(self, program: Program, end: int) -> None:
-        self.code, self.end = program.code, end
-        self.lengths: dict[int, int] = {}
-        self.slots: dict[int, int] = {}
-        self.constant: dict[int, Array] = {}
-        for k, (op, ids) in program.code.items():
-            if op is pack or op is scatter:
-                n = self.lengths[k] = len(ids) if op is pack else self.lengths[ids[0]]
-                if all(j in program.constants for j in ids):
-                    self.constant[k] = np.array([program.constants[j] for j in ids])
-                else:
-                    self.slots[k], self.end = self.end, self.end + n
-
-    def entry(self, memory: Reg, k: int, position: Reg) -> Reg:
-        at = inside(position.number(), self.lengths[k])
-        if k in self.constant:
-            return memory.fn.table(self.constant[k].view(np.int64)).at(at)
-        return memory.at(self.slots[k]).at(at)
-
-    def fill(self, memory: Reg, k: int, read: Callable[[int], Reg]) -> None:
-        op, ids = self.code[k]
-        if op is scatter:
-            memory.at(self.slots[k]).clear(self.lengths[k])
-            n = len(ids) // 2
-            for position, amount in zip(ids[1 : n + 1], ids[n + 1 :], strict=True):
-                add_to(self.entry(memory, k, read(position)), read(amount).number())
-        elif k not in self.constant:
-            for slot, j in enumerate(ids, self.slots[k]):
-                memory.at(slot).store(read(j).number())
-
-
 def _write_piece(
     fn: IRFunction,
     program: Program,
@@ -120,7 +85,7 @@ def _write_piece(
     slots: dict[int, int],
     results: dict[int, list[int]],
     guards: set[int],
-    tables: Tables,
+    tables: ScalarTables,
 ) -> None:
     memory, regs = fn.args[0], dict[int, Reg]()
 
@@ -135,7 +100,7 @@ def _write_piece(
             if has_instructions(op):
                 regs[k] = apply(op, [read(j) for j in ids])
             elif op is gather:
-                regs[k] = tables.entry(memory, ids[0], read(ids[1])).load()
+                regs[k] = tables.table(memory, ids[0]).gather(read(ids[1]))
             elif type(op) is TableOp:
                 tables.fill(memory, k, read)
                 continue

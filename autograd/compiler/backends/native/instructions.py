@@ -52,8 +52,11 @@ def _floordiv(a: Reg, b: Reg) -> Reg:
 
 
 def _position(i: Reg, n: Reg) -> Reg:
-    at = (i < 0.0).select(i + n, i)
-    return (i.intrinsic("rint").eq(i) & (at >= 0.0) & (at < n)).select(at, -1.0)
+    """A good index is its own nearest one. That takes one mask, and joining three is slow."""
+    nearest = i.intrinsic("rint")
+    nearest = (nearest > -n).select(nearest, -n)
+    nearest = (nearest < n - 1.0).select(nearest, n - 1.0)
+    return nearest.eq(i).select((i < 0.0).select(i + n, i), -1.0)
 
 
 def _maximum(a: Reg, b: Reg) -> Reg:

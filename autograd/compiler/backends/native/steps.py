@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.compiler.backends.jobs import round_up
-from autograd.compiler.backends.native import products, tables
+from autograd.compiler.backends.native import products
 from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import DOUBLE, INT, POINTER, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import IRModule, call_python
+from autograd.compiler.backends.native.tables import TableInMemory
 from autograd.compiler.backends.numpy.steps import Calls, shared_array
 from autograd.compiler.passes.plan import (
     Gather,
@@ -83,6 +84,7 @@ class Scope(NamedTuple):
     callback: Reg
 
 
+Read = Callable[..., Reg]  # gives the number at some indices of a place
 SCOPE = [POINTER] * 4 + [INT] * 3 + [POINTER]
 
 
@@ -135,7 +137,7 @@ class Loops:
             caller.fn.return_if(caller.fn.call(fn.name, INT, *caller[1:]) < 0, -1)
 
     def _is_fused(self, step: PlanStep) -> bool:
-        return isinstance(step, Map | Reduce) and step.out.per_row and not self.is_foreign(step)
+        return step.out.per_row and not (isinstance(step, Product) or self.is_foreign(step))
 
     def _runs(self, steps: Sequence[PlanStep]) -> Iterator[list[PlanStep]]:
         def kind(step: PlanStep) -> object:
@@ -191,10 +193,12 @@ class Loops:
             return rows.at(address * self.pitch).load(lanes)
 
         for step in run:
-            assert isinstance(step, Map | Reduce)
+            if isinstance(step, Scatter):
+                self._scatter(scope, step, read, rows, lanes)
+                continue
             count = step.out.shape[0]
             for i in range(count) if _is_unrolled(step) else fn.range(0, count):
-                result, address = _element(fn, step, i, read), step.out.start + i
+                result, address = self._element(scope, step, i, read, rows), step.out.start + i
                 if isinstance(address, int):
                     regs[address] = result
                 if not isinstance(address, int) or address in self._read_from_memory:
@@ -212,10 +216,8 @@ class Loops:
             products.outer(scope, step, self.lanes, self.pitch)
         elif isinstance(step, Total):
             self._total(scope, step)
-        elif isinstance(step, Gather):
-            tables.gather(self, scope, step)
-        elif isinstance(step, Scatter):
-            tables.scatter(self, scope, step)
+        elif isinstance(step, Scatter) and step.sums_rows:
+            self._scatter_rows(scope, step)
         else:
             self._shared(scope, step)
 
@@ -227,7 +229,7 @@ class Loops:
         addresses = [self.address(fn, place, i + lane) for lane in range(lanes)]
         return fn.vector([scope.shared.at(address).load() for address in addresses])
 
-    def _shared(self, scope: Scope, step: Map | Reduce) -> None:
+    def _shared(self, scope: Scope, step: Map | Reduce | Gather | Scatter) -> None:
         """With no rows, the lanes are the step's own elements."""
         fn, count = scope.fn, step.out.shape[0]
         if isinstance(step, Map):
@@ -235,16 +237,52 @@ class Loops:
                 operands = [self._shared_vector(scope, place, i, lanes) for place in step.operands]
                 scope.shared.at(i + step.out.start).store(apply(step.op, operands).number())
             return
+
+        def read(place: Place, *at: Reg | int) -> Reg:
+            return scope.shared.at(self.address(fn, place, *at)).load()
+
+        if isinstance(step, Scatter):
+            return self._scatter(scope, step, read, scope.rows, 1)
         for i in fn.range(0, count):
-            result = _element(
-                fn, step, i, lambda *at: scope.shared.at(self.address(fn, *at)).load()
-            )
+            result = self._element(scope, step, i, read, scope.rows)
             scope.shared.at(i + step.out.start).store(result)
 
-    def _kept(self, scope: Scope, address: Reg | int, first: Reg) -> Reg:
+    def _element(self, scope: Scope, step: PlanStep, i: Reg | int, read: Read, rows: Reg) -> Reg:
+        if isinstance(step, Map):
+            return apply(step.op, [read(place, i) for place in step.operands])
+        if isinstance(step, Gather):
+            return self._table(scope, step.table, rows).gather(read(step.positions, i))
+        assert isinstance(step, Reduce)
+        if isinstance(i, int):
+            return apply(step.op, [read(step.terms, i, k) for k in range(step.terms.shape[1])])
+        running = Local(read(step.terms, i, 0))
+        for k in scope.fn.range(1, step.terms.shape[1]):
+            running.set(apply(step.op, [running.get(), read(step.terms, i, k)]))
+        return running.get()
+
+    def _table(self, scope: Scope, place: Place, rows: Reg) -> TableInMemory:
+        if place.per_row:
+            return TableInMemory(rows.at(place.start * self.pitch), place.shape[0], self.pitch)
+        return TableInMemory(scope.shared.at(place.start), place.shape[0])
+
+    def _scatter(self, scope: Scope, step: Scatter, read: Read, rows: Reg, lanes: int) -> None:
+        table = self._table(scope, step.out, rows)
+        table.clear(lanes)
+        for j in scope.fn.range(0, step.positions.shape[0]):
+            table.scatter(read(step.positions, j), read(step.amounts, j))
+
+    def _scatter_rows(self, scope: Scope, step: Scatter) -> None:
+        fn, table = scope.fn, self._table(scope, step.out, scope.rows)
+        for j in fn.range(0, step.positions.shape[0]):
+            at, amount = (self.address(fn, place, j) for place in (step.positions, step.amounts))
+            for row in fn.range(0, scope.n):
+                position = scope.rows.at(row + at * self.pitch).load()
+                table.scatter(position, self._kept(scope, amount, row, 1))
+
+    def _kept(self, scope: Scope, address: Reg | int, first: Reg, lanes: int) -> Reg:
         """A vector of rows, with 0 in those that do not count."""
-        numbers = scope.rows.at(first + address * self.pitch).load(self.lanes, INT)
-        return (numbers & scope.keep.at(first).load(self.lanes, INT)).bits()
+        numbers = scope.rows.at(first + address * self.pitch).load(lanes, INT)
+        return (numbers & scope.keep.at(first).load(lanes, INT)).bits()
 
     def _clear_failed_rows(self, scope: Scope, step: Outer) -> None:
         fn = scope.fn
@@ -254,7 +292,7 @@ class Loops:
                 for i in fn.range(0, flat.shape[0]):
                     address = self.address(fn, flat, i)
                     for first in fn.range(0, scope.n, self.lanes):
-                        kept = self._kept(scope, address, first)
+                        kept = self._kept(scope, address, first, self.lanes)
                         scope.rows.at(first + address * self.pitch).store(kept)
 
     def _total(self, scope: Scope, step: Total) -> None:
@@ -265,7 +303,7 @@ class Loops:
                 address = self.address(fn, step.terms, i)
                 running = Local(fn.constant(0.0).splat(self.lanes))
                 for first in fn.range(0, scope.n, self.lanes):
-                    running.set(running.get() + self._kept(scope, address, first))
+                    running.set(running.get() + self._kept(scope, address, first, self.lanes))
                 amount = _across_lanes(running.get())
             else:
                 amount = self._shared_vector(scope, step.terms, i, lanes)
@@ -275,20 +313,11 @@ class Loops:
 
 
 def _is_unrolled(step: PlanStep) -> bool:
+    if isinstance(step, Scatter) or (isinstance(step, Gather) and step.table.per_row):
+        return False  # its table is in memory
     return step.out.shape[0] <= UNROLLED and (
         not isinstance(step, Reduce) or step.terms.shape[1] <= 12
     )
-
-
-def _element(fn: IRFunction, step: Map | Reduce, i: Reg | int, read: Callable[..., Reg]) -> Reg:
-    if isinstance(step, Map):
-        return apply(step.op, [read(place, i) for place in step.operands])
-    if isinstance(i, int):
-        return apply(step.op, [read(step.terms, i, k) for k in range(step.terms.shape[1])])
-    running = Local(read(step.terms, i, 0))
-    for k in fn.range(1, step.terms.shape[1]):
-        running.set(apply(step.op, [running.get(), read(step.terms, i, k)]))
-    return running.get()
 
 
 def _across_lanes(vector: Reg) -> Reg:

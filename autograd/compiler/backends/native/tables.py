@@ -1,64 +1,82 @@
-"""Gathers and scatters. They go one number at a time, so repeated positions add up."""
+"""Gathers and scatters. They go one lane at a time, so that repeated positions add up."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
-from autograd.compiler.backends.native.ir import INT, Reg
-from autograd.compiler.passes.plan import Gather, Place, Scatter
+import numpy as np
 
-if TYPE_CHECKING:
-    from autograd.compiler.backends.native.steps import Loops, Scope
-
-
-def inside(position: Reg, length: int) -> Reg:
-    """The position as an int from 0 to length − 1, whatever it holds.
-
-    A row that fails its guard is still computed, on any numbers at all. For a NaN, LLVM's
-    conversion is undefined, and `freeze` makes that some int. Unsigned, a negative one is huge.
-    """
-    whole = position.fn.emit(INT, 1, f"freeze {position.cast('fptosi', INT)}")
-    return whole.intrinsic("umin", length - 1)
+from autograd.compiler.backends.native.ir import INT, INT32, Reg
+from autograd.compiler.program import Program, pack, scatter
+from autograd.engine.arrays import Array
 
 
-def add_to(target: Reg, amount: Reg) -> None:
-    target.store(target.load() + amount)
+class TableInMemory(NamedTuple):
+    """All lanes share the table or, if it has a pitch, each has its own, side by side."""
+
+    start: Reg
+    length: int
+    pitch: int = 0  # from one entry to the next
+
+    def gather(self, positions: Reg) -> Reg:
+        return self.start.fn.vector([entry.load() for entry in self._entries(positions)])
+
+    def scatter(self, positions: Reg, amounts: Reg) -> None:
+        amounts = amounts.number()
+        for lane, entry in enumerate(self._entries(positions)):
+            entry.store(entry.load() + amounts.lane(lane))
+
+    def clear(self, lanes: int = 1) -> None:
+        fn = self.start.fn
+        if not self.pitch:
+            return self.start.clear(self.length)
+        for k in fn.range(0, self.length):
+            self.start.at(k * self.pitch).store(fn.constant(0.0).splat(lanes))
+
+    def _entries(self, positions: Reg) -> list[Reg]:
+        """An address for each lane, which lies inside the table whatever the lane holds.
+
+        A row that fails its guard is still computed, on any numbers at all. LLVM's conversion of a
+        NaN is undefined, and `freeze` makes that some int. Unsigned, a negative one is huge.
+        """
+        whole = positions.number().cast("fptosi", INT32)
+        whole = whole.fn.emit(INT32, whole.lanes, f"freeze {whole}")
+        whole = whole.intrinsic("umin", self.length - 1)
+        indices = [whole.lane(lane).cast("zext", INT) for lane in range(whole.lanes)]
+        if not self.pitch:
+            return list(map(self.start.at, indices))
+        return [self.start.at(k * self.pitch + lane) for lane, k in enumerate(indices)]
 
 
-def gather(loops: Loops, scope: Scope, step: Gather) -> None:
-    for j, row in _each(scope, step.positions):
-        at = inside(_number(loops, scope, step.positions, j, row).load(), step.table.shape[0])
-        entry = _number(loops, scope, step.table, at, row).load()
-        _number(loops, scope, step.out, j, row).store(entry)
+class ScalarTables:
+    """The tables of a program that has no plan. Those that it must fill take slots up to `end`."""
 
+    def __init__(self, program: Program, first_slot: int) -> None:
+        self.code, self.end = program.code, first_slot
+        self.lengths: dict[int, int] = {}
+        self.slots: dict[int, int] = {}
+        self.constant: dict[int, Array] = {}
+        for k, (op, ids) in program.code.items():
+            if op is pack or op is scatter:
+                n = self.lengths[k] = len(ids) if op is pack else self.lengths[ids[0]]
+                if all(j in program.constants for j in ids):
+                    self.constant[k] = np.array([program.constants[j] for j in ids])
+                else:
+                    self.slots[k], self.end = self.end, self.end + n
 
-def scatter(loops: Loops, scope: Scope, step: Scatter) -> None:
-    fn, length = scope.fn, step.out.shape[0]
-    if step.out.per_row:
-        zeros = fn.constant(0.0).splat(loops.lanes)
-        for k in fn.range(0, length):
-            for first in fn.range(0, scope.n, loops.lanes):
-                _number(loops, scope, step.out, k, first).store(zeros)
-    elif not step.sums_rows:
-        scope.shared.at(step.out.start).clear(length)
-    for j, row in _each(scope, step.positions):
-        at = inside(_number(loops, scope, step.positions, j, row).load(), length)
-        amount = _number(loops, scope, step.amounts, j, row).load()
-        if step.sums_rows:  # a row that failed a guard adds 0
-            amount = (amount.bits() & scope.keep.at(row).load(1, INT)).bits()
-        add_to(_number(loops, scope, step.out, at, row), amount)
+    def table(self, memory: Reg, k: int) -> TableInMemory:
+        if k in self.constant:
+            return TableInMemory(memory.fn.table(self.constant[k].view(np.int64)), self.lengths[k])
+        return TableInMemory(memory.at(self.slots[k]), self.lengths[k])
 
-
-def _each(scope: Scope, positions: Place) -> Iterator[tuple[Reg, Reg | int]]:
-    for j, _ in scope.fn.tiles(positions.shape[0], 1):
-        for row in scope.fn.range(0, scope.n) if positions.per_row else [0]:
-            yield j, row
-
-
-def _number(loops: Loops, scope: Scope, place: Place, j: Reg, row: Reg | int) -> Reg:
-    """Where number j of the place lies, for this row."""
-    address = loops.address(scope.fn, place, j)
-    if place.per_row:
-        return scope.rows.at(address * loops.pitch).at(row)
-    return scope.shared.at(address)
+    def fill(self, memory: Reg, k: int, read: Callable[[int], Reg]) -> None:
+        (op, ids), table = self.code[k], self.table(memory, k)
+        if op is scatter:
+            table.clear()
+            n = len(ids) // 2
+            for position, amount in zip(ids[1 : n + 1], ids[n + 1 :], strict=True):
+                table.scatter(read(position), read(amount))
+        elif k not in self.constant:
+            for n, j in enumerate(ids):
+                table.start.at(n).store(read(j).number())
