@@ -62,7 +62,7 @@ def _tidied(svg: str) -> str:
 def with_plain_indices(svg: str) -> str:
     """The SVG with its indices as ordinary letters, made small and then raised or lowered.
 
-    Few fonts have ₁ or ⁽. For their sake, Typst would set the whole line in a wider font.
+    Few fonts have ₁, ⁽ or ‖. For their sake, Typst would set the whole line in a wider font.
 
     >>> with_plain_indices("<text>x₁₂</text>")
     '<text>x<tspan font-size="70%" baseline-shift="-0.25em">12</tspan></text>'
@@ -74,7 +74,7 @@ def with_plain_indices(svg: str) -> str:
 
     # Only between tags, since a tooltip is an attribute.
     indices = re.compile("([⁰¹²³⁴-⁹⁻⁽⁾ᵀ]+)|[₀-₉ᵢⱼₖₙ]+")
-    return re.sub(">[^<]+</text>", lambda line: indices.sub(small, line[0]), svg)
+    return re.sub(">[^<]+</text>", lambda line: indices.sub(small, line[0]), svg.replace("‖", "||"))
 
 
 def _with_mac_fonts(dot: str) -> str:

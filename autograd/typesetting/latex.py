@@ -21,8 +21,7 @@ from autograd.typesetting.tree import (
     Name,
     Number,
     Root,
-    Row,
-    Script,
+    Row, Script, is_tall,
 )  # fmt: skip
 
 LINE_WIDTH = 80  # digits, which fit a page and a notebook's cell
@@ -78,7 +77,7 @@ def latex(math: Math) -> str:
             return latex(body)
         case Fenced(body, left, right):
             inside = latex(body)
-            if not re.search(r"\\(frac|begin|sum|boxed)", inside):
+            if not is_tall(body):
                 return latex(left) + inside + latex(right)
             return rf"{{\left{latex(left)}{inside}\right{latex(right)}}}"
         case Root(body):

@@ -173,6 +173,17 @@ def symbol(name: str) -> Math:
     return row(indexed, repeat) if repeat else indexed
 
 
+def is_tall(math: Math) -> bool:
+    """Whether brackets around it must grow."""
+    match math:
+        case Row(items):
+            return any(map(is_tall, items))
+        case Script(inner) | Fenced(inner) | Root(inner):
+            return is_tall(inner)
+        case _:
+            return isinstance(math, Fraction | Matrix) or math == "Σ"
+
+
 def _small(math: Math, letters: dict[str, str], sign: str) -> str:
     """In Unicode's small letters if it has them all, and otherwise after ^ or _."""
     text = str(math)

@@ -20,8 +20,7 @@ from autograd.typesetting.tree import (
     Name,
     Number,
     Root,
-    Row,
-    Script,
+    Row, Script, is_tall,
 )  # fmt: skip
 
 _SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "prime"}
@@ -63,14 +62,16 @@ def typst(math: Math) -> str:
         case Row(items):
             return "#none;".join(map(typst, items))  # a space would show, next to words
         case Script(base, above, below):
-            scripts = (f", {side}: {typst(x)}" for side, x in (("tr", above), ("br", below)) if x)
+            sides = ("tr", above), ("b" if base == "Σ" else "br", below)
+            scripts = (f", {side}: {typst(x)}" for side, x in sides if x)
             return f"attach({typst(base)}{''.join(scripts)})"
         case Fraction(top, bottom):
             return f"frac({typst(top)}, {typst(bottom)})"
         case Fenced(body, only_in_text=True):
             return typst(body)
         case Fenced(body, left, right):
-            return f"lr({typst(left)} {typst(body)} {typst(right)})"
+            size = "" if is_tall(body) else ", size: #1em"
+            return f"lr({typst(left)} {typst(body)} {typst(right)}{size})"
         case Root(body):
             return f"sqrt({typst(body)})"
         case Matrix(cells):
