@@ -93,7 +93,7 @@ def _kept(
 
 def only_looking(search: Search, batched: Batched) -> contextlib.AbstractContextManager[None]:
     """The compiler's watch knows every random generator that the code can reach."""
-    return left_as_it_was(search, batched.cache.current_watch()._generators)
+    return left_as_it_was(search, batched.cache.current_watch().generators)
 
 
 def for_stepping(model: Module, optimizer: Optimizer, batched: Batched) -> Update:

@@ -12,7 +12,6 @@ import pytest
 
 import nn
 from autograd import Value, draw
-from tests.networks import three_three_two
 from tests.pictures.conftest import browser, give_up  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
@@ -170,7 +169,7 @@ def already_run(server):
     wide = nn.MLP(12, [9, 2], activation="tanh", seed=0)
     things = [
         small,
-        nn.explain(*three_three_two()).draw(),
+        nn.explain(nn.MLP(2, [2, 2, 2], activation="tanh", seed=0), [1, 2], [0, 1]).draw(),
         draw(chain),
         small.player,
         nn.explain(wide, [[0.00123] * 12, [0.5] * 12], [[1, 0], [0, 1]], lr=0.1),

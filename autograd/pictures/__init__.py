@@ -23,7 +23,7 @@ What every view shares, that of `nn` too:
 - `deck.py`       frames as slides, in a PDF
 - `markup.py`     colours, and text that stays text
 - `rendering.py`  Graphviz, in a child process
-- `player.py`     the page, from `player.html`, `player.css` and `player.js`
+- `player.py`     the page, from the files in `page/`, with the source lines of `listing.py`
 """
 
 from autograd.pictures.arguments import checked_flag, checked_hide

@@ -5,7 +5,6 @@ A part's classes say how it behaves, here and in the player alike:
 
 - `outline`   is faint until it is revealed. Any other part is absent until then.
 - `passing`   is there only in the frames that have it in focus.
-- `reversed`  is a line that points backwards, and is plain until the backward pass.
 - `overlay`   is text, which clicks go through.
 - `caption`   is the key or a note: it stands under the graph, and is no part of it.
 """
@@ -117,9 +116,6 @@ class Canvas:
             if id in conceal or (part.has("passing") and id not in focus):
                 continue
             look = part.look
-            if part.has("reversed") and not backward:
-                look = look | {"color": Colour.LINE, "penwidth": "1.5"}
-                look |= {"style": "solid", "arrowhead": "none"}
             if id in focus and not part.has("overlay"):
                 glow = Colour.GRAD_LINE if backward else Colour.VALUE_LINE
                 looks[id] = look | {"color": glow, "penwidth": "3"}

@@ -25,7 +25,7 @@ _HEADER = re.compile(r"\s*(async|def|for|while|if|elif|else)\b")
 Mark = tuple[int, int, int]  # a row's place in the listing, and a start and an end in its text
 
 
-class Row(NamedTuple):
+class Listed(NamedTuple):
     file: str  # its short name on its first row, and "" on the others
     number: int
     text: str
@@ -38,11 +38,11 @@ class Listing:
     >>> source = Source("/home/me/a.py", 2, "x ** 2", "<module>", lines, 4)
     >>> listing = Listing([source])
     >>> listing.rows, listing.marks([source])
-    ([Row(file='a.py', number=2, text='y = x ** 2')], [(0, 4, 10)])
+    ([Listed(file='a.py', number=2, text='y = x ** 2')], [(0, 4, 10)])
     """
 
     def __init__(self, sources: Iterable[Source]) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[Listed] = []
         self._marks: dict[Source, list[Mark]] = {}
         # A file that was edited between two recordings counts as two.
         files: dict[tuple[str, ...], list[Source]] = {}
@@ -72,7 +72,7 @@ class Listing:
         rows = {number: len(self.rows) + k for k, number in enumerate(sorted(indents))}
         for k, number in enumerate(rows):
             text = truncated(file.code(number)[indents[number] :], LONGEST_LINE)
-            self.rows.append(Row("" if k else sources[0].place, number, text))
+            self.rows.append(Listed("" if k else sources[0].place, number, text))
         for source in sources:
             self._marks[source] = [
                 (rows[number], start - indents[number], end - indents[number])

@@ -21,7 +21,9 @@ from autograd.typesetting.tree import (
     Name,
     Number,
     Root,
-    Row, Script, is_tall,
+    Row,
+    Script,
+    is_tall,
 )  # fmt: skip
 
 LINE_WIDTH = 80  # digits, which fit a page and a notebook's cell

@@ -32,6 +32,7 @@ from autograd.typesetting.tree import (
     Root,
     Row,
     Script,
+    is_tall,
 )  # fmt: skip
 
 _LOOSEST_FIRST = RELATIONS, (" + ", " − ")
@@ -80,12 +81,14 @@ def mathml(math: Math) -> str:
         case Fenced(body, only_in_text=True):
             return mathml(body)
         case Fenced(body, left, right):
-            return _fenced(left.strip(), mathml(body), right.strip())
+            return _fenced(left.strip(), mathml(body), right.strip(), is_tall(body))
         case Root(body):
             return _element("msqrt", body)
         case Matrix(cells):
             rows = ("".join(_element("mtd", cell) for cell in line) for line in cells)
-            return _fenced("[", f"<mtable><mtr>{'</mtr><mtr>'.join(rows)}</mtr></mtable>", "]")
+            return _fenced(
+                "[", f"<mtable><mtr>{'</mtr><mtr>'.join(rows)}</mtr></mtable>", "]", True
+            )
 
 
 def as_html(blocks: Iterable[Block]) -> str:
@@ -124,8 +127,8 @@ def _terms(terms: Iterable[Math]) -> str:
     return "".join(f'<math displaystyle="true">{mathml(term)}</math>' for term in terms)
 
 
-def _fenced(left: str, inside: str, right: str) -> str:
-    stretchy = "true" if any(tall in inside for tall in ("<mfrac", "<mtable", "∑")) else "false"
+def _fenced(left: str, inside: str, right: str, grows: bool) -> str:
+    stretchy = str(grows).lower()
     left, right = (f'<mo stretchy="{stretchy}">{x}</mo>' for x in (left, right))
     return f"<mrow>{left}{inside}{right}</mrow>"
 

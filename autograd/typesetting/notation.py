@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from autograd.support.wording import checked_count
 
-RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
-LOWERED = str.maketrans("0123456789_", "₀₁₂₃₄₅₆₇₈₉,")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LOWERED = str.maketrans("0123456789_", "₀₁₂₃₄₅₆₇₈₉,")
 _INDEXED = re.compile(r"([A-Za-zα-ω])(?:([0-9]+)?_)?([0-9]+(?:_[0-9]+)?)(#[0-9]+)?")
 
 
@@ -34,24 +34,6 @@ def checked_precision(precision: int) -> int:
     return checked_count(precision, "precision", 1, 17)
 
 
-def superscript(layer: int | str) -> str:
-    """A layer's number, to stand above a letter.
-
-    >>> "W" + superscript(12)
-    'W⁽¹²⁾'
-    """
-    return f"⁽{str(layer).translate(RAISED)}⁾"
-
-
-def subscript(indices: int | str) -> str:
-    """One index, or several joined by _, to stand below a letter.
-
-    >>> "a" + subscript(3), "w" + subscript("1_11")
-    ('a₃', 'w₁,₁₁')
-    """
-    return str(indices).translate(LOWERED)
-
-
 def pretty_name(name: str) -> str:
     """A name with its indices set as in a textbook: the layer above, the neurons below.
 
@@ -62,7 +44,8 @@ def pretty_name(name: str) -> str:
     if match is None:
         return printable(name)
     letter, layer, indices, repeat = match.groups("")
-    return f"{letter}{superscript(layer) if layer else ''}{subscript(indices)}{repeat}"
+    above = f"⁽{layer.translate(_RAISED)}⁾" if layer else ""
+    return f"{letter}{above}{indices.translate(_LOWERED)}{repeat}"
 
 
 def printable(text: str) -> str:

@@ -20,7 +20,9 @@ from autograd.typesetting.tree import (
     Name,
     Number,
     Root,
-    Row, Script, is_tall,
+    Row,
+    Script,
+    is_tall,
 )  # fmt: skip
 
 _SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "prime"}

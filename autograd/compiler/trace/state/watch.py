@@ -32,7 +32,7 @@ class Watch:
         self.snapshot, self.obstacle = found.snapshot, found.obstacle
         self.reads_values = found.reads_values
         self._names, self._holders = found.names, found.holders
-        self._generators, self._code, self._wrappers = found.generators, found.code, found.wrappers
+        self.generators, self._code, self._wrappers = found.generators, found.code, found.wrappers
         # Where the code treats an inf or a NaN in a way of its own, leave those calls to it.
         self.must_be_finite: Collection[Op] = (
             _RAISE_IN_NUMPY if found.traps_errors else _RAISE_IN_PYTHON if found.catches else ()
@@ -50,7 +50,7 @@ class Watch:
 
     def random_state(self) -> list[Any]:
         """Generators matter only if the function draws from them, so `holds` leaves them out."""
-        return [pickle.dumps(g) for g in self._generators if type(g) is not random.SystemRandom]
+        return [pickle.dumps(g) for g in self.generators if type(g) is not random.SystemRandom]
 
     def missed(self, ran: Iterable[types.CodeType]) -> list[types.FunctionType]:
         """The functions behind any code that ran, but that the search did not read."""
