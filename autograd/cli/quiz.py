@@ -136,13 +136,13 @@ class Quiz:
             for t in step.terms
         }
         verdict = self.backprop._marker.mark_one(step.node, answer, factors, known)
-        if not verdict.slips:
+        if verdict.is_right:
             self.answers[step.node] = answer
             self.write("Right.")
         else:
             causes = causes_of(step.node, verdict, self.narrator)
             self.write(textwrap.fill(f"Not {self.narrator.number(answer)}: {either(causes)}.", 80))
-        return not verdict.slips
+        return verdict.is_right
 
     def _list(self) -> None:
         here = self.backprop.order[self.backprop.position]

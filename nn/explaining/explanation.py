@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from autograd.stepping import Terminal
+from autograd.stepping import Report, Terminal
 from autograd.typesetting import Block, Figures, Math, as_latex, as_markdown, as_text, save_document
 from nn.costs import WrittenCost, written_cost
 from nn.explaining.lesson import lesson
@@ -87,6 +87,18 @@ class Explanation:
         from nn.pictures import draw_network
 
         return draw_network(self, **options)
+
+    def check(self, *, dW: Any = None, db: Any = None, delta: Any = None) -> Report:
+        """Mark your own backpropagation. Give lists in layer order, or dicts by layer number.
+
+        >>> import nn
+        >>> model = nn.MLP.from_arrays([[[2.0]], [[3.0]]], None, activation=None)
+        >>> nn.explain(model, [1], [4]).check(delta=[-6, 2]).mistakes
+        [Mistake(layer=2, formula=2, causes=('the sign is wrong',))]
+        """
+        from nn.tutor.marking import check
+
+        return check(self, dW=dW, db=db, delta=delta)
 
     @property
     def latex(self) -> str:

@@ -14,11 +14,11 @@ candidates that give the student's number are the verdict.
 """
 
 from autograd.stepping.marking.estimates import Estimate
-from autograd.stepping.marking.habits import Habit, best_verdict, habits_for
+from autograd.stepping.marking.habits import Habit, best_verdict, habits_for, is_by_hand
 from autograd.stepping.marking.report import Mistake, Report, told_apart
 from autograd.stepping.marking.slopes import estimate_slopes
 
 __all__ = [
     "Estimate", "Habit", "Mistake", "Report", "best_verdict", "estimate_slopes", "habits_for",
-    "told_apart",
+    "is_by_hand", "told_apart",
 ]  # fmt: skip

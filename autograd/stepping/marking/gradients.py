@@ -60,8 +60,12 @@ class Verdict:
         return int(self.meant is None)
 
     @property
+    def is_right(self) -> bool:
+        return self.right is not None
+
+    @property
     def slips(self) -> int:
-        return int(self.right is None)
+        return int(not self.is_right)
 
 
 class Marker:
@@ -111,7 +115,7 @@ class Marker:
             else:  # one pass is all that a large graph can afford
                 habits = habits[-1:]
             verdict = best_verdict(habits, lambda habit: follow(habit)[1][node])  # noqa: B023
-            if verdict.slips:
+            if not verdict.is_right:
                 wrong[node] = verdict
         if wrong and self.small:
             habit = groups[next(iter(wrong)) in by_hand][0][0]

@@ -109,7 +109,7 @@ EXACT = Habit(noise=1e-12)
 
 
 def habits_for(
-    arrays: Sequence[tuple[Sequence[float], Sequence[float]]], *, small: bool
+    arrays: Sequence[tuple[Sequence[float], Sequence[float]]], *, small: bool, short_givens: bool
 ) -> list[list[Habit]]:
     """The habits to try on work that comes as arrays, each given beside the right one."""
     inexact = [x for x, right in arrays if not all(map(is_exact, x, right))]
@@ -120,6 +120,8 @@ def habits_for(
         long = [number for x, _ in arrays for number in x if number % 1]
     shown = [numbers for numbers in (long, short) if numbers] or [[]]
     groups = [group for numbers in shown for group in habits_behind(numbers, small=small)]
+    if not short_givens:  # only code does a forward pass on such numbers
+        groups = [[habit for habit in group if not habit.early] for group in groups]
     answers, right = ([number for pair in arrays for number in pair[k]] for k in (0, 1))
     return fit_for(groups, answers, right)
 
@@ -171,6 +173,10 @@ def fit_for(
 
 class Ranked(Protocol):
     @property
+    def is_right(self) -> bool:
+        """Quick to tell, where the other two take a search."""
+
+    @property
     def unexplained(self) -> int:
         """How many answers no candidate gives."""
 
@@ -184,14 +190,15 @@ Outcome = TypeVar("Outcome", bound=Ranked)
 
 def best_verdict(groups: list[list[Habit]], judge: Callable[[Habit], Outcome]) -> Outcome:
     """The verdict of the strictest group that explains most, and in it that with fewest slips."""
-    if len(groups) == len(groups[0]) == 1:
-        return judge(groups[0][0])  # with nothing to compare, nobody need look for its slips yet
-    best = []
+    best: list[Outcome] = []
     for group in groups:
         verdicts = []
-        for habit in group:
-            verdicts.append(verdict := judge(habit))
-            if not (verdict.unexplained or verdict.slips):
+        for verdict in map(judge, group):
+            if verdict.is_right or len(groups) == len(group) == 1:
+                return verdict
+            verdicts.append(verdict)
+        for verdict in verdicts:
+            if (verdict.unexplained, verdict.slips) == (0, 1):  # which none can beat
                 return verdict
         best.append(min(verdicts, key=lambda each: (each.unexplained, each.slips)))
         if not best[-1].unexplained:

@@ -10,7 +10,7 @@ from typing import Any
 from autograd.backward import sweep, topological_order
 from autograd.engine.operands import CUT, as_number
 from autograd.stepping.marking.estimates import Estimate, total
-from autograd.stepping.marking.habits import Habit
+from autograd.stepping.marking.habits import Habit, is_by_hand
 from autograd.value import Value
 
 WIDEST = 100  # operands. To move each of them in turn takes the square of their number.
@@ -36,8 +36,8 @@ class Slopes(dict[Value, list[Estimate]]):
                     self.results[node], self[node] = self._rerun(node)
 
     def result(self, x: Value | float) -> Estimate:
-        if not isinstance(x, Value):
-            return Estimate(x)
+        if not isinstance(x, Value):  # the 2 of x² must stay exact, but a π may be rounded
+            return Estimate(x) if is_by_hand(x) else self.habit.value(Estimate(x))
         return self.results.get(x) or self.habit.value(Estimate(data_of(x)))
 
     def __missing__(self, node: Value) -> list[Estimate]:
