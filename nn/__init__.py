@@ -36,19 +36,20 @@ if TYPE_CHECKING:
     from nn.storage import load, save
     from nn.training import fit, predict
     from nn.tutor.diagnosis import diagnose
+    from nn.tutor.homework import exercise
 
 __all__ = [
     "MLP", "SGD", "Adam", "Diverged", "Embedding", "Explanation", "History", "Layer", "Module",
     "Neuron", "Optimizer", "binary_cross_entropy", "binary_cross_entropy_with_logits",
-    "cross_entropy", "diagnose", "explain", "fit", "half_squared_error", "hinge", "load", "mse",
-    "predict", "save",
+    "cross_entropy", "diagnose", "exercise", "explain", "fit", "half_squared_error", "hinge",
+    "load", "mse", "predict", "save",
 ]  # fmt: skip
 
 # These need NumPy, so they load on first use.
 _LAZY = {
     "Explanation": "explaining", "explain": "explaining", "load": "storage", "save": "storage",
     "Diverged": "history", "History": "history", "fit": "training", "predict": "training",
-    "diagnose": "tutor.diagnosis",
+    "diagnose": "tutor.diagnosis", "exercise": "tutor.homework",
 }  # fmt: skip
 if not TYPE_CHECKING:  # or a type checker would accept any name at all
     __getattr__, __dir__ = load_on_first_use(globals(), _LAZY)

@@ -1,0 +1,180 @@
+"""From a seed to the numbers of a problem that is pleasant to work by hand.
+
+A seed must give the same problem for ever, so nothing here may change: no constant, and not the
+order of the draws. For the same reason it leans on nothing that could change under it. Draws come
+from SHA-256, and the arithmetic is `decimal`'s, whose every digit is fixed by a standard, where
+`math.exp` may differ in its last bit from one machine to the next.
+"""
+
+from __future__ import annotations
+
+import decimal
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
+Vector = list[Decimal]
+
+INPUTS = [Decimal(x) for x in "-2 -1.5 -1 -0.5 0.5 1 1.5 2".split()]
+WEIGHTS = [Decimal(f"{sign}0.{k}") for sign in "-+" for k in range(1, 10)]
+BIASES = [Decimal(f"{sign}0.{k}") for sign in "-+" for k in range(1, 6)]
+MARGIN = Decimal("0.2")  # from a kink, and between an output and its target
+CONTEXT = decimal.Context(28, decimal.ROUND_HALF_EVEN, -999, 999, 1, 0, [], [])
+
+
+def _sigmoid(z: Decimal) -> Decimal:
+    return 1 / (1 + (-z).exp())
+
+
+class Lively(NamedTuple):
+    """An activation, and the z between which it is neither dead nor saturated."""
+
+    f: Callable[[Decimal], Decimal]
+    lowest: str
+    highest: str
+
+
+CURVES = {
+    "sigmoid": Lively(_sigmoid, "-1.8", "1.8"),
+    "tanh": Lively(lambda z: 2 * _sigmoid(2 * z) - 1, "-1.1", "1.1"),
+    "linear": Lively(lambda z: z, "-1.2", "1.2"),
+    "relu": Lively(lambda z: z if z > 0 else Decimal(0), "0", "1.5"),
+    "leaky_relu": Lively(lambda z: z if z > 0 else z / 100, "0", "1.5"),
+    "softplus": Lively(lambda z: (1 + z.exp()).ln(), "-1", "1.5"),
+    "gelu": Lively(lambda z: z * _sigmoid(Decimal("1.702") * z), "0", "1.5"),  # near enough
+}
+
+
+class Problem(NamedTuple):
+    x: Vector
+    y: list[int]
+    weights: list[list[Vector]]
+    biases: list[Vector]
+
+
+class Dice:
+    def __init__(self, text: str) -> None:
+        self.key = hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()
+        self.throws = itertools.count()
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        digest = hashlib.sha256(self.key + next(self.throws).to_bytes(8, "big")).digest()
+        return items[int.from_bytes(digest, "big") % len(items)]
+
+
+def draw_problem(seed: str, widths: Sequence[int], activation: str, cost: str) -> Problem:
+    """`cost` is "squared", "hinge", "sigmoid", or "logits" or "softmax" for a linear output."""
+    dice = Dice(f"{'-'.join(map(str, widths))} {activation} {cost} {seed}")
+    last = {"squared": CURVES[activation], "sigmoid": CURVES["sigmoid"]}.get(cost, CURVES["linear"])
+    curves = [CURVES[activation]] * (len(widths) - 2) + [last]
+    with decimal.localcontext(CONTEXT):
+        # We ask for less each time, since a large network cannot have everything.
+        for demand in itertools.count(60, -1):
+            problem = _draw_once(dice, widths, curves, cost)
+            deltas, least_left = _backward(problem, curves, cost)
+            if least_left > Decimal(max(demand, 0)) / 200 and (
+                demand < 0 or cost != "squared" or _descends(problem, curves, deltas)
+            ):
+                break
+    return problem
+
+
+def _draw_once(dice: Dice, widths: Sequence[int], curves: Sequence[Lively], cost: str) -> Problem:
+    x: Vector = []
+    for _ in range(widths[0]):  # all different, so that a mix-up shows
+        x.append(dice.pick([each for each in INPUTS if each not in x]))
+    hot = dice.pick(range(max(2, widths[-1])))
+    y = [1 if i == hot else -1 if cost == "hinge" else 0 for i in range(widths[-1])]
+    problem, a = Problem(x, y, [], []), x
+    for k, (width, curve) in enumerate(zip(widths[1:], curves, strict=True)):
+        targets = y if k == len(curves) - 1 and cost in ("squared", "hinge") else [None] * width
+        rows: list[Vector] = []
+        biases: Vector = []
+        sums: Vector = []
+        for target in targets:
+            weights, bias, z = _neuron(dice, a, curve, target)
+            while z in sums:  # again, so that a mix-up shows
+                weights, bias, z = _neuron(dice, a, curve, target)
+            rows.append(weights)
+            biases.append(bias)
+            sums.append(z)
+        problem.weights.append(rows)
+        problem.biases.append(biases)
+        a = list(map(curve.f, sums))
+    return problem
+
+
+def _neuron(
+    dice: Dice, inputs: Vector, curve: Lively, target: int | None
+) -> tuple[Vector, Decimal, Decimal]:
+    """Weights and a bias, drawn until their z is in the lively part of the curve, and that z."""
+    while True:
+        weights, bias = [dice.pick(WEIGHTS) for _ in inputs], dice.pick(BIASES)
+        z = _dot(weights, inputs) + bias
+        is_lively = abs(z) >= MARGIN and Decimal(curve.lowest) <= z <= Decimal(curve.highest)
+        if is_lively and (target is None or abs(curve.f(z) - target) >= MARGIN):
+            return weights, bias, z
+
+
+def _dot(these: Sequence[Decimal], those: Sequence[Decimal]) -> Decimal:
+    return sum((a * b for a, b in zip(these, those, strict=True)), Decimal(0))
+
+
+def _forward(problem: Problem, curves: Sequence[Lively]) -> tuple[list[Vector], list[Vector]]:
+    z, a = [], [problem.x]
+    for rows, biases, curve in zip(problem.weights, problem.biases, curves, strict=True):
+        z.append([_dot(row, a[-1]) + b for row, b in zip(rows, biases, strict=True)])
+        a.append(list(map(curve.f, z[-1])))
+    return z, a
+
+
+def _backward(
+    problem: Problem, curves: Sequence[Lively], cost: str
+) -> tuple[list[Vector], Decimal]:
+    """Each layer's δ, and the least share of its terms that any sum in Wᵀδ keeps.
+
+    Where the terms cancel, δ is tiny, and by hand it would be mostly rounding error.
+    """
+    z, a = _forward(problem, curves)
+
+    def times_slopes(arriving: Vector, k: int) -> Vector:
+        h, f = Decimal("0.001"), curves[k].f
+        return [x * (f(at + h) - f(at - h)) / (2 * h) for x, at in zip(arriving, z[k], strict=True)]
+
+    outputs = {
+        "logits": list(map(_sigmoid, z[-1])),
+        "softmax": [x.exp() / sum(other.exp() for other in z[-1]) for x in z[-1]],
+        "hinge": [Decimal(0)] * len(problem.y),
+    }.get(cost, a[-1])
+    errors = [output - y for output, y in zip(outputs, problem.y, strict=True)]
+    deltas, least_left = [times_slopes(errors, -1) if cost == "squared" else errors], Decimal(1)
+    for k in range(len(z) - 1, 0, -1):
+        columns = list(zip(*problem.weights[k], strict=True))
+        sums = [_dot(column, deltas[0]) for column in columns]
+        for column, left in zip(columns, sums, strict=True):
+            size = _dot([abs(w) for w in column], [abs(d) for d in deltas[0]])
+            least_left = min(least_left, abs(left) / size if size else size)
+        deltas.insert(0, times_slopes(sums, k - 1))
+    return deltas, least_left
+
+
+def _descends(problem: Problem, curves: Sequence[Lively], deltas: list[Vector]) -> bool:
+    """Whether a step at the rate ½ lowers the squared error, as a student expects it to."""
+    a = _forward(problem, curves)[1]
+    moved = Problem(problem.x, problem.y, [], [])
+    for rows, biases, delta, inputs in zip(
+        problem.weights, problem.biases, deltas, a[:-1], strict=True
+    ):
+        pairs = zip(rows, delta, strict=True)
+        moved.weights.append(
+            [[w - d * x / 2 for w, x in zip(row, inputs, strict=True)] for row, d in pairs]
+        )
+        moved.biases.append([b - d / 2 for b, d in zip(biases, delta, strict=True)])
+    before, after = (
+        [output - y for output, y in zip(outputs, problem.y, strict=True)]
+        for outputs in (a[-1], _forward(moved, curves)[1][-1])
+    )
+    return _dot(after, after) < _dot(before, before)
