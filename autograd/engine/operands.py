@@ -29,6 +29,10 @@ class Operand:
     def _choose(self, a: Any, b: Any) -> Any:
         return a if self else b
 
+    def _of_its_kind(self, x: Any) -> Any:
+        """`x`, which was picked from among numbers like this one."""
+        return x
+
 
 class _Cut(float):
     __slots__ = ()

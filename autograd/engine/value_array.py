@@ -55,7 +55,9 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
 
     # NumPy's own methods of these names would pass our table by.
     argmax, argmin, argsort = map(_as_function, "argmax argmin argsort".split())
-    nonzero, searchsorted = map(_as_function, "nonzero searchsorted".split())
+    argpartition, nonzero, searchsorted = map(
+        _as_function, "argpartition nonzero searchsorted".split()
+    )
     round, std, take = map(_as_function, "round std take".split())
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:  # type: ignore[override]
@@ -105,9 +107,18 @@ class Mask(SeenByNumPy, NDArrayOperatorsMixin):
         return known
 
     def astype(self, dtype: Any, **options: Any) -> Any:
-        if np.dtype(dtype) == bool:
-            return self.copy()
+        if np.dtype(dtype).kind != "f" and np.dtype(dtype) != int:  # small ints would wrap round
+            return self.copy() if np.dtype(dtype) == bool else np.asarray(self).astype(dtype)
         return wrapped(each(lambda holds: choose(holds, 1.0, 0.0), self))
+
+    def any(self, axis: Any = None, **options: Any) -> Any:
+        return np.logical_or.reduce(self, axis, **options)
+
+    def all(self, axis: Any = None, **options: Any) -> Any:
+        return np.logical_and.reduce(self, axis, **options)
+
+    def sum(self, axis: Any = None, **options: Any) -> Any:
+        return np.add.reduce(self, axis, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -116,7 +127,7 @@ class Mask(SeenByNumPy, NDArrayOperatorsMixin):
             return getattr(self.cells, name)
         if name in ("copy", "reshape", "ravel", "flatten", "squeeze", "transpose"):
             return lambda *args, **kwargs: truths(getattr(self.cells, name)(*args, **kwargs))
-        if name in ("any", "all", "sum", "mean", "cumsum", "prod", "cumprod", "dot"):
+        if name in ("mean", "cumsum", "prod", "cumprod"):
             return getattr(self.astype(float), name)
         return self.transpose() if name == "T" else getattr(np.asarray(self), name)
 

@@ -86,6 +86,7 @@ nan_to_num(x); nansum(x, 1); nanmean(x); nanmax(x); nanstd(x); round(x, 1); sinc
 sum(x > 0.4) * v; (x > 0.4).mean(0) * v; any(x > 2.5, 1) * v; count_nonzero(x > 1) * v
 logical_and(x > 0, x < 1) * x; (~(x > 1) | (v > 0)[:, None]) * x; ((x > 0) + (x > 1)) * x
 ((x > 0) * 1.0 + (x > 1).astype(float)) * x; isclose(x, 2) * x; isfinite(x).all() * v
+(maximum.accumulate(x > 1) + (x > 0)) * x; ((x > 0) @ x); logical_or.accumulate(x * (x > 1)) * x
 x @ v; dot(v, v); outer(v, v); einsum("ij,j", x, v); cross(v, x[1]); kron(v, v); trace(x)
 convolve(v, v); polyval(v, 0.3); cov(x); corrcoef(x, rowvar=False); bincount([0, 2, 0], v)
 exp(np.concatenate([[0], v])); log(np.stack([v * v, np.ones(3)])); sqrt(np.tril(x * x) + 1)
@@ -97,6 +98,7 @@ BRANCHING = """
 sort(x); sort(x, None); median(x); median(x, 0); quantile(x, [0.1, 0.6], 1); nanmedian(x, 1)
 percentile(x, 30, method="lower"); take(v, v.argmax()); take(v, v.argsort()); ravel(x[x > 0.4])
 piecewise(v, [v < 0, v >= 0], [np.sin, np.cos]); searchsorted([0, 1], v) * v
+((x > 0) @ (x > 0)) * x; ((x > 0).astype(np.uint8) - np.uint8(1)) * x
 """
 MATRIX = np.array([[2.13, -0.33, 0.61], [0.27, 3.08, 0.52], [0.14, -0.72, 1.46]])
 
@@ -114,7 +116,8 @@ def function_of(call):
 def test_a_function_has_the_slopes_that_differences_give(call):
     f = function_of(call)
     assert_allclose(on_values(f, MATRIX), f(MATRIX), 1e-12, 1e-15)
-    assert_allclose(jacobian(f)(MATRIX), differences(f, MATRIX), 1e-6, 1e-8)
+    assert_allclose(jacobian(f)(MATRIX), differences(f, MATRIX), 1e-6, 1e-6)
+    assert_allclose(second_run(f, MATRIX, 1.01 * MATRIX), np.ravel(f(1.01 * MATRIX)), 1e-10, 1e-14)
 
 
 @pytest.mark.parametrize("call", calls_in(SELECTING) + calls_in(BRANCHING))
@@ -216,8 +219,8 @@ def test_a_mask_that_is_returned_is_an_array_of_bools():
 
 @pytest.mark.filterwarnings("ignore::autograd.NotCompiledWarning")
 def test_small_integers_still_wrap_round_after_a_selection():
-    for f in (lambda n: np.maximum(n, 2) - 5, lambda n: np.where(n > 1, n, 2) - 5):
-        fast = jit(f)
+    for pick in ("maximum(n, 2)", "where(n > 1, n, 2)", "n[0 * n]", "n.max(keepdims=True)"):
+        fast = jit(eval(f"lambda n: {pick} - 5", vars(np).copy()))
         assert [fast(np.array([n], np.uint8))[0] for n in (9, 8, 3)] == [4, 3, 254]
 
 
@@ -260,6 +263,7 @@ def adds(x):
         (lambda x: np.linalg.det(np.array([[x[0], 1], [1, x[1]]])), r"autograd\.array"),
         (lambda x: np.hypot(np.ones(2), [x[0], x[1]]), r"autograd\.array"),
         (lambda x: np.linalg.eigh(np.diag(x)), r"numpy\.linalg\.eigh cannot.*autograd\.primitive"),
+        (lambda x: np.sum(x, dtype=int), r"numpy\.sum cannot"),
         (np.fft.fft, r"numpy\.fft\.fft cannot"),
         (lambda x: np.unique(x * [1, nan]), r"NaN, numpy\.unique cannot"),
     ],

@@ -18,6 +18,7 @@ from autograd.functions import largest
 
 Bounds = tuple[float, float]
 EXACT = 2.0**53 - 1
+_KEEP_WHOLE = {ops.maximum, ops.minimum, largest, ops.where, ops.sign, ops.floordiv}
 
 
 def traced(tape: Tape, leaves: Iterable[Any]) -> list[Symbol]:
@@ -70,12 +71,16 @@ class Whole(Symbol):
 
     def _apply(self, op: Op, operands: tuple[Any, ...]) -> Any:
         result = super()._apply(op, operands)
-        picked = operands[-2:] if op in (ops.maximum, ops.minimum, ops.where) else ()
-        if op is largest:
-            picked = operands
-        if picked and all(type(x) is Whole or (type(x) is float and x % 1 == 0) for x in picked):
-            return _whole(result, self.bounds, checked=False)
+        if op in _KEEP_WHOLE and all(map(_is_whole, operands[1:] if op is ops.where else operands)):
+            return self._of_its_kind(result)
         return result
+
+    def _of_its_kind(self, x: Any) -> Any:
+        return _whole(x, self.bounds, checked=False)
+
+
+def _is_whole(x: Any) -> bool:
+    return type(x) is Whole or (type(x) is float and x % 1 == 0)
 
 
 for _name in ("add", "sub", "mul", "floordiv", "mod", "pow"):

@@ -11,6 +11,7 @@ import numpy as np
 from autograd import indexing
 from autograd.derivatives.numpy_table.elements import pick
 from autograd.derivatives.numpy_table.ufuncs import is_boolean, stored
+from autograd.engine.operands import Operand
 from autograd.engine.value_array import Mask, array, cells, each, holds_operands, wrapped
 
 __all__ = ["clip", "copyto", "count_nonzero", "isclose", "nan_to_num", "select", "take", "where"]
@@ -83,6 +84,8 @@ def indexed(table: Any, index: tuple[Any, ...]) -> Any:
     table = table[tuple([slice(None) if k in axes else part for k, part in enumerate(index)])]
     indices = [i[()] for i in np.broadcast_arrays(*[cells(index[k]) for k in axes])]
     picked = indexing.take(np.moveaxis(table, axes, range(len(axes))), tuple(indices))
+    if table.size and isinstance(table.flat[0], Operand):
+        picked = wrapped(each(table.flat[0]._of_its_kind, picked))  # an int stays an int
     if n := np.ndim(indices[0]):
         # NumPy leaves the new axes where the indices were, unless a slice comes between those.
         first = axes[0] if axes[-1] - axes[0] < len(axes) else 0

@@ -7,6 +7,7 @@ and the rest are still NumPy's own work.
 from __future__ import annotations
 
 import functools
+import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +24,8 @@ from autograd.engine.value_array import Mask, along, cells, each, holds_operands
 from autograd.functions import largest
 from autograd.support.origins import package_of
 
-_SINGLE = float, int, np.number, Operand
+_BOXES = {np.ndarray, *np.sctypeDict.values()} - {np.bool_, np.longdouble}
+_SINGLE = itertools.repeat((Operand, float, int))
 _EXTREMES: dict[str, Rule] = {
     "maximum": lambda lane: largest(*lane),
     "minimum": lambda lane: -largest(*[-x for x in lane]),
@@ -32,31 +34,51 @@ _EXTREMES: dict[str, Rule] = {
 
 def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
     name = _name_of(ufunc)
-    is_single = method == "__call__" and all(isinstance(x, _SINGLE) for x in inputs)
-    if is_single and name in NUMBERS and not options:  # as in np.exp(v), or data[0] * v
-        return NUMBERS[name](*[x.item() if isinstance(x, np.number) else x for x in inputs])
+    if method == "__call__" and not options and (numbers := _as_single_numbers(inputs)):
+        if name in NUMBERS:  # a short cut, for np.exp(v) or data[0] * v
+            return NUMBERS[name](*numbers)
+        if name in TESTS:
+            return truths(TESTS[name](*map(data_of, numbers)))
     if any(map(_has_its_own_way, inputs)):
         return _leave_to_others(ufunc, method, inputs, options)
-    if name in ON_TRUTHS and method == "__call__" and all(map(is_boolean, inputs)):
+    if np.dtype(options.get("dtype")).kind == "f" or name in TESTS or is_boolean(inputs[0]):
+        options.pop("dtype", None)  # cells stand for floats, truths and counts alike
+
+    is_count = name in ("add", "multiply") and method in ("reduce", "accumulate", "reduceat")
+    if all(map(is_boolean, inputs)) and name not in TESTS and not is_count:
+        if name not in ON_TRUTHS:
+            return _without_a_rule(ufunc, method, list(map(np.asarray, inputs)), options)
         name = ON_TRUTHS[name]
     if name not in TESTS:
         inputs = [x.astype(float) if type(x) is Mask else x for x in inputs]
-    if name in TESTS or np.dtype(options.get("dtype")).kind == "f":
-        options.pop("dtype", None)
     if name not in TESTS and name not in NUMBERS:
         return _without_a_rule(ufunc, method, inputs, options)
+    return _by_rule(name, method, inputs, **options)
 
-    (out,), where = options.pop("out", [None]), options.pop("where", True)
+
+def _by_rule(
+    name: str, method: str, inputs: Sequence[Any], out: Any = (None,), where: Any = True, **how: Any
+) -> Any:
+    if how.get("dtype") not in (None, object):
+        no_rule(f"{name} with dtype={np.dtype(how['dtype'])}")
+    if name in TESTS and method in ("reduce", "accumulate"):
+        inputs = [np.not_equal(inputs[0], 0)]  # or the first element would stay a number
     with np.errstate(all="ignore"):
-        if method == "reduce":
-            result, where = _reduce(name, ufunc, inputs[0], where, **options), True
-        elif method == "at":
+        if method == "at":
             return _loop(name).at(writable(inputs[0]), inputs[1], *map(cells, inputs[2:]))
+        if method == "reduce":
+            result, where = _reduce(name, inputs[0], where, **how), True
         else:
-            result = getattr(_loop(name), method)(*map(cells, inputs), **options)
+            result = getattr(_loop(name), method)(*map(cells, inputs), **how)
     if name in NUMBERS and _is_called_by_pandas():
         result = each(_with_plain_nan, result)
-    return stored(truths(result) if name in TESTS else wrapped(result), out, where)
+    return stored(truths(result) if name in TESTS else wrapped(result), out[0], where)
+
+
+def _as_single_numbers(inputs: Sequence[Any]) -> list[Any]:
+    """Or none at all, if any is an array. NumPy's scalars become Python's, which ask no hook."""
+    numbers = [x.item() if type(x) in _BOXES and not x.ndim else x for x in inputs]
+    return numbers if all(map(isinstance, numbers, _SINGLE)) else []
 
 
 def _name_of(ufunc: np.ufunc) -> str:
@@ -77,14 +99,12 @@ def _on_data(test: Rule) -> Rule:
     return lambda *operands: test(*map(data_of, operands))
 
 
-def _reduce(name: str, ufunc: np.ufunc, x: Any, where: Any, **options: Any) -> Any:
-    options.pop("dtype", None)  # a count of truths asks for ints
-    if name in TESTS:
-        options.setdefault("initial", ufunc.identity)  # or a lone element would stay a number
+def _reduce(name: str, x: Any, where: Any, **options: Any) -> Any:
     if where is not True:
-        if ufunc.identity is None and "initial" not in options:
+        identity = _loop(name).identity
+        if identity is None and "initial" not in options:
             raise ValueError(f"To reduce with {name} and `where`, give `initial` too.")
-        x = each(pick, where, x, options["initial"] if ufunc.identity is None else ufunc.identity)
+        x = each(pick, where, x, options["initial"] if identity is None else identity)
     if name not in _EXTREMES or not np.size(x):
         return _loop(name).reduce(cells(x), **options)
     # One wide node shares the slope evenly among all ties, as a chain of pairs would not.
@@ -103,7 +123,7 @@ def _has_its_own_way(x: Any) -> bool:
 
 
 def _is_called_by_pandas() -> bool:
-    caller = sys._getframe(3)  # past this function, `call_ufunc` and the hook
+    caller = sys._getframe(4)  # past this function, `_by_rule`, `call_ufunc` and the hook
     return package_of(caller.f_globals.get("__name__")) == "pandas"
 
 
