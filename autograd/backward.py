@@ -35,7 +35,7 @@ def sweep(
         if node not in grads:  # nothing flowed back to it
             continue
         upstream = grads[node]  # ∂E/∂y
-        edges = edges_of(node) if edges_of else zip(node.parents, node.local_grads)
+        edges = zip(node.parents, node.local_grads) if edges_of is None else edges_of(node)
         for parent, local in edges:
             if local is CUT:  # a special 0, as from relu of a negative number: nothing flows
                 continue
@@ -69,7 +69,7 @@ def backward(root: Value) -> None:
     grads = sweep(order, {root: 1.0})
     for node in order:
         if node.parents:
-            node.grad = grads.get(node, 0.0)  # an inner node starts afresh on each pass
+            node.grad = grads.get(node, 0.0)  # an inner node's is only there to be looked at
         else:
             node.grad += grads.get(node, 0.0)  # a leaf adds up over passes, until you zero it
     warn_unless_finite(root, order, grads)  # says where an inf or a NaN began

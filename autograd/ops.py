@@ -5,7 +5,7 @@ operands and then the result y, and gives the slope of y in that operand. Callin
 function, and `.slope` runs its rule:
 
 >>> y = sqrt(4)
->>> y, sqrt.slope(4, y)
+>>> y, sqrt.slope(4, y)  # 1 / (2 * y)
 (2.0, 0.25)
 
 The engine is this file, `value.py` and `backward.py`. The folder `engine/` only supports them.

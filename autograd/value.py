@@ -45,7 +45,7 @@ class Value(Operators):
         self.operation: Op | None = None
         self.operands: tuple[Value | float, ...] = ()  # x + 1 has one parent, but two operands
 
-    # Each operation returns new_node(data, parents, local_grads, …): a `Value` with those set.
+    # Each operation returns new_node(data, parents, local_grads, and then what drawing needs).
     # `+` and `*` are so common that we copy their slopes out of the table, for speed.
 
     def __add__(self, other: Value | Real) -> Value:
