@@ -50,10 +50,10 @@ class RoundedPass:
         far = abs(y.value) + y.error
         worst = x.error @ far + abs(x.value) @ y.error
         likely = np.sqrt(x.error**2 @ far**2) + np.sqrt(x.value**2 @ y.error**2)
-        if self.habit.working is None:
-            return Estimate(x.value @ y.value, likely)
+        if self.habit.working is None and self.habit.early is None:
+            return Estimate(x.value @ y.value, likely)  # the noise that we allow is ample already
         error, n = np.minimum(worst, 2 * likely), len(y.value)
-        if n > 1:  # each product may be rounded before it is added
+        if self.habit.working and n > 1:  # each product may be rounded before it is added
             sizes = abs(x.value) @ abs(y.value)
             unit = np.vectorize(self.habit.working.unit)(sizes) * (sizes > 0)
             error += min(n, 2 * n**0.5) * (unit if self.habit.cuts else unit / 2)

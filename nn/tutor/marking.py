@@ -143,7 +143,7 @@ def _passed(found: Inquiry) -> Iterator[Block]:
             unseen.append(f"{_worded(e, slip)} (in {_layers(layers)}{why})")
     if unseen:
         yield Paragraph("This example could not have revealed that:")
-        yield from (Paragraph(f"• {words}") for words in unseen)
+        yield from (Paragraph(f"- {words}") for words in unseen)
 
 
 def _failed(found: Inquiry, account: Account, mistakes: Sequence[Mistake]) -> Iterator[Block]:

@@ -71,6 +71,24 @@ def test_it_marks_work_that_was_done_by_hand():
     assert str(report).startswith("Layer 3 is right. Layer 2, formula 2: f′(z) is missing.")
 
 
+@pytest.mark.parametrize(
+    ("forward", "slopes", "answers"),
+    [(".4g", ".4g", ".4g"), (".2f", ".2f", ".4f"), (".3f", "", "")],
+)
+def test_the_forward_pass_may_be_rounded_more_than_the_answers(forward, slopes, answers):
+    def to(form, x):
+        return np.vectorize(lambda number: float(format(number, form)))(x)
+
+    for seed in (0, 2, 12):
+        e = nn.exercise(2, [3, 2], seed=seed).explanation
+        a2 = to(forward, 1 / (1 + np.exp(-e.z[2])))
+        a3 = to(forward, 1 / (1 + np.exp(-to(forward, e.W[3] @ a2 + e.b[3]))))
+        d3 = to(answers, (a3 - e.y) * to(slopes, a3 * (1 - a3)))
+        d2 = to(answers, e.W[3].T @ d3 * to(slopes, a2 * (1 - a2)))
+        dW = [to(answers, np.outer(d2, e.a[1])), to(answers, np.outer(d3, a2))]
+        assert e.check(dW=dW, db=[d2, d3]), seed
+
+
 def test_the_sheet_holds_only_the_givens_and_the_key_every_answer(tmp_path):
     problem = nn.exercise(6, [7, 2], seed=SEED)
     problem.save(tmp_path / "sheet.tex")

@@ -2,7 +2,7 @@
 
 A `Habit` is a way of working, such as "in float32" or "to four decimals throughout". It says how
 far off each number may be, both those that a student wrote down and those that we never see.
-`habits_for` lists the habits that the answers' own digits allow, and `best_verdict` tries them.
+`habits_behind` lists the habits that the answers' own digits allow, and `best_verdict` tries them.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from autograd.stepping.marking.estimates import Estimate
 BY_HAND = 5  # significant digits. A longer number comes from a calculator or from code.
 IN_FULL = 13  # and one this long was never rounded
 MOST_READ = 2000  # answers, which are plenty to tell a habit by
+USUAL_DIGITS = 4  # with longer answers, the numbers behind them may still have only these
 ANY = 300  # as a number of decimals or digits: no limit
 
 
@@ -72,7 +73,10 @@ class Habit:
 
     def slope(self, x: Estimate) -> Estimate:
         """The same, for a local derivative."""
-        return self.value(x) if self.early_slopes else self.kept(x)
+        if not self.early_slopes:
+            return self.kept(x)
+        low, high = (self.value(Estimate(x.value + k * x.error)) for k in (-1, 1))
+        return Estimate.between(low.value - low.error, high.value + high.error)
 
     def written(self, x: float) -> Estimate:
         """The numbers that an answer can stand for."""
@@ -122,6 +126,7 @@ def habits_for(
     groups = [group for numbers in shown for group in habits_behind(numbers, small=small)]
     if not short_givens:  # only code does a forward pass on such numbers
         groups = [[habit for habit in group if not habit.early] for group in groups]
+        groups = [group for group in groups if group]
     answers, right = ([number for pair in arrays for number in pair[k]] for k in (0, 1))
     return fit_for(groups, answers, right)
 
@@ -137,24 +142,37 @@ def habits_behind(shown: Sequence[float], *, small: bool = True) -> list[list[Ha
     digits = [digits_of(x) for x in numbers]
     decimals = [n - 1 - _exponent(x) for x, n in zip(numbers, digits, strict=True)]
     most_digits, most_decimals = max(digits), min(max(decimals), ANY)
-    working = Precision(max(most_decimals, LEAST.decimals), min(max(most_digits, LEAST.digits), 4))
-    if digits.count(most_digits) < decimals.count(most_decimals) and most_digits <= BY_HAND:
-        working = working._replace(digits=ANY)  # 0.0559 and 0.0038 show a habit of four decimals
 
-    machine = Habit(decimals=most_decimals)
-    is_code = most_digits >= IN_FULL or (most_digits > BY_HAND and all(map(_is_single, numbers)))
-    hand = machine if is_code else replace(machine, working=working)
-    groups = [[machine]] if most_digits > BY_HAND else []
-    if most_digits >= IN_FULL and not all(map(_is_single, numbers)):
-        groups.insert(0, [EXACT])
+    machine, is_single = Habit(decimals=most_decimals), all(map(_is_single, numbers))
+    groups = [[EXACT]] if most_digits >= IN_FULL and not is_single else []
+    if most_digits > BY_HAND or not small:
+        groups.append([machine])
     if not small:
-        return groups or [[machine]]
-    # People round the activations to 0.87, say, and then keep every digit of what follows.
-    early = [replace(hand, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
-    groups.append([hand, replace(hand, cuts=True), *early])
+        return groups
+    if most_digits >= IN_FULL or (most_digits > BY_HAND and is_single):
+        return [*groups, _rounding_early(machine)]
+
+    def hand(n_digits: int, sparing: bool = False) -> list[Habit]:
+        working = Precision(max(most_decimals, LEAST.decimals), n_digits)
+        habit = replace(machine, working=working, sparing=sparing)
+        return [habit, replace(habit, cuts=True)]
+
+    usual = min(max(most_digits, LEAST.digits), USUAL_DIGITS)
+    # 0.0559 and 0.0038 suggest four decimals, and so more digits for a larger number.
+    by_decimals = digits.count(most_digits) < decimals.count(most_decimals)
+    likeliest = hand(USUAL_DIGITS if by_decimals else usual)
+    groups.append([*likeliest, *_rounding_early(likeliest[0])])
+    if by_decimals and usual < USUAL_DIGITS:
+        groups.append(hand(usual))
     if min(digits) <= 2 and most_digits <= BY_HAND:
-        groups.append([replace(hand, sparing=True, cuts=cuts) for cuts in (False, True)])
+        keeps_two = most_digits == 2 and len(numbers) >= 4  # too many to be short by chance
+        groups.append(hand(2 if keeps_two else usual, sparing=True))
     return groups
+
+
+def _rounding_early(habit: Habit) -> list[Habit]:
+    """People round the activations to 0.87, say, and then keep more digits of what follows."""
+    return [replace(habit, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
 
 
 def fit_for(
