@@ -28,16 +28,19 @@ def log_likelihood(p, x, y):
 
 
 def jax_log_likelihood(p, x, y):
-    mu, r = jnp.exp(x @ p[:3] + p[3]), jnp.exp(p[4])
+    """`x` is the matrix, or its columns, which spares JAX a product with a narrow matrix."""
+    effect = sum(p[k] * column for k, column in enumerate(x)) if type(x) is list else x @ p[:3]
+    mu, r = jnp.exp(effect + p[3]), jnp.exp(p[4])
     ways = gammaln(y + r) - gammaln(r) - gammaln(y + 1)
     return jnp.sum(ways + r * jnp.log(r / (r + mu)) + y * jnp.log(mu / (r + mu)))
 
 
 def main():
-    data = counts()
+    data = p, X, y = counts()
     contenders = {
         "stepgrad": partial(jit(grad(log_likelihood), rows="sum", backend="native"), *data),
         "JAX": jax_call(jax.grad(jax_log_likelihood), *data),
+        "JAX, by columns": jax_call(jax.grad(jax_log_likelihood), p, list(X.T.copy()), y),
         "JAX, forward mode": jax_call(jax.jacfwd(jax_log_likelihood), *data),
     }
     compare("a negative binomial likelihood's gradient, 10,000 rows", contenders, 1.5, builds=True)

@@ -125,8 +125,16 @@ def _positive_digamma(m: Kit, x: Any) -> Any:
         u = 1 / x
         return m.log(x) - u * 0.5 - m.polynomial(u * u, _stirling(0)[::2])
 
-    zero, rest = DIGAMMA_ZERO
-    return m.branch(x < LARGE, lambda: _positive_rise(m, zero, x, x - zero - rest, 0), large)
+    def small() -> Any:
+        """The rise from its zero. The steps up share a denominator, since division is slow."""
+        zero, rest = DIGAMMA_ZERO
+        top, bottom = 1 / zero, x
+        for k in range(1, LARGE):
+            top, bottom = top * (x + k) + bottom * (1 / (zero + k)), bottom * (x + k)
+        d = x - zero - rest
+        return _large_rise(m, zero + LARGE, x + LARGE, d, 0) + d * top / bottom
+
+    return m.branch(x < LARGE, small, large)
 
 
 def _positive_polygamma(m: Kit, x: Any, n: int) -> Any:
@@ -146,22 +154,25 @@ def polygamma_rise(m: Kit, x: Any, d: Any, *, n: int) -> Any:
     """ψ⁽ⁿ⁾(x + d) − ψ⁽ⁿ⁾(x)."""
     return m.branch(
         (x > 0) & (x + d >= x * 0.5) & (d < inf),
-        lambda: _positive_rise(m, x, x + d, d, n),
+        lambda: _positive_rise(m, x, d, n),
         lambda: m.call(polygamma, x + d, n=n) - m.call(polygamma, x, n=n),
     )
 
 
-def _positive_rise(m: Kit, x: Any, end: Any, d: Any, n: int) -> Any:
-    """The rise of ψ⁽ⁿ⁾ from x to `end`, which is d further. Each term has the factor u − v."""
+def _positive_rise(m: Kit, x: Any, d: Any, n: int) -> Any:
     steps, power = LARGE + n, [0.0] * (n + 1) + [float(factorial(n))]
-    u, v = 1 / (x + steps), 1 / (end + steps)
-    total = d * v * u * _chord(m, _stirling(n), u, v)
-    if n == 0:
-        total = total + m.log1p(d * u)
+    total = _large_rise(m, x + steps, x + d + steps, d, n)
     for k in reversed(range(steps)):
-        u, v = 1 / (x + k), 1 / (end + k)
+        u, v = 1 / (x + k), 1 / (x + d + k)
         total = total + (d * v * u * _chord(m, power, u, v) if n else d * v * u)
     return -total if n % 2 else total
+
+
+def _large_rise(m: Kit, x: Any, end: Any, d: Any, n: int) -> Any:
+    """The size of the rise of ψ⁽ⁿ⁾ from x to `end`, which is d further. u − v is d·u·v."""
+    u, v = 1 / x, 1 / end
+    powers = d * v * u * _chord(m, _stirling(n), u, v)
+    return powers if n else powers + m.log1p(d * u)
 
 
 def betaln(m: Kit, a: Any, b: Any) -> Any:
