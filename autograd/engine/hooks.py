@@ -8,7 +8,7 @@ from typing import Any
 
 
 @functools.cache
-def numpy_table() -> Any:
+def _table() -> Any:
     """It needs NumPy and is built on `Value`, so it loads only once NumPy asks for it."""
     return importlib.import_module("autograd.derivatives.numpy_table")
 
@@ -19,15 +19,15 @@ class SeenByNumPy:
     __slots__ = ()
 
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
-        return numpy_table().call_ufunc(ufunc, method, inputs, options)
+        return _table().call_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return numpy_table().call_function(function, types, args, kwargs)
+        return _table().call_function(function, types, args, kwargs)
 
 
 def _as_on_an_array(name: str) -> Any:
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return getattr(numpy_table().array(self), name)(*args, **kwargs)
+        return getattr(_table().array(self), name)(*args, **kwargs)
 
     method.__name__ = name
     return method
@@ -51,4 +51,4 @@ class LikeNumPyScalar(SeenByNumPy):
     T = property(item)
 
     def astype(self, dtype: Any) -> Any:
-        return numpy_table().array(self).astype(dtype)[()]
+        return _table().array(self).astype(dtype)[()]

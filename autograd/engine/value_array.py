@@ -14,11 +14,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from autograd.engine.hooks import SeenByNumPy, numpy_table
+from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.operands import Operand, as_number, choose
 from autograd.support.wording import describe
-
-_get, _set = np.ndarray.__getitem__, np.ndarray.__setitem__
 
 
 def array(x: Any) -> ValueArray:
@@ -39,13 +37,6 @@ def array(x: Any) -> ValueArray:
 
 def _as_function(name: str) -> Any:
     return lambda self, /, *args, **kwargs: getattr(np, name)(self, *args, **kwargs)
-
-
-def _is_traced(index: Any) -> bool:
-    """Whether it is a whole number, or an array of them, that `jit` does not know yet."""
-    if type(index) is list:
-        return any(map(_is_traced, index))
-    return isinstance(index, Operand | ValueArray) and not isinstance(index, bool)
 
 
 class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
@@ -72,21 +63,6 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
         if kind == "b":
             return self != 0
         return wrapped(cells(self).astype(object if kind == "f" else dtype, *args, **kwargs))
-
-    def __getitem__(self, index: Any) -> Any:
-        if type(index) is int or not any(
-            map(_is_traced, index if type(index) is tuple else [index])
-        ):
-            return _get(self, index)
-        return numpy_table().indexed(self, index if type(index) is tuple else (index,))
-
-    def __iter__(self) -> Iterator[Any]:
-        return self.flat if self.ndim == 1 else super().__iter__()  # which would call the above
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        if type(index) is Mask and index.shape == self.shape and np.ndim(value) == 0:
-            index, value = ..., np.where(index, value, self)  # x[x < 0] = 0 needs no branch
-        _set(self, index, value)
 
 
 class Mask(SeenByNumPy, NDArrayOperatorsMixin):
@@ -166,7 +142,7 @@ def wrapped(x: Any) -> Any:
 def truths(x: Any) -> Any:
     """The results of comparisons, as NumPy's own bools if all are known."""
     if not isinstance(x, np.ndarray):
-        return x if isinstance(x, Operand) else np.bool_(x)
+        return x if isinstance(x, Operand) else np.True_ if x else np.False_
     return Mask(x) if holds_operands(x) else x.astype(bool)
 
 
@@ -176,10 +152,10 @@ def holds_operands(x: Any) -> bool:
     return given.dtype == object and any(isinstance(cell, Operand) for cell in given.flat)
 
 
-@np.errstate(all="ignore")  # NumPy would warn of an inf that some cell met and dealt with
 def each(function: Callable[..., Any], *operands: Any) -> Any:
     """`function` of each cell, with NumPy's broadcasting."""
-    return np.frompyfunc(function, len(operands), 1)(*map(cells, operands))
+    with np.errstate(all="ignore"):  # NumPy would warn of an inf that some cell has dealt with
+        return np.frompyfunc(function, len(operands), 1)(*map(cells, operands))
 
 
 def along(function: Callable[[list[Any]], Any], x: Any, axis: Any, keepdims: bool = False) -> Any:

@@ -4,6 +4,7 @@
 - `rewrites.py`  cheaper forms of an instruction, found as it is written down
 - `gates.py`     gradients that flow on some calls only
 - `tables.py`    lookups with an index that differs from call to call
+- `arrays.py`    indexing with a traced number or a mask
 - `integers.py`  ints and bools, which a program holds as floats
 
 A program is right only while all that the function read stays as it was:

@@ -9,8 +9,7 @@
 """
 
 from autograd.derivatives.numpy_table.routines import call_function
-from autograd.derivatives.numpy_table.selecting import indexed
 from autograd.derivatives.numpy_table.ufuncs import call_ufunc
 from autograd.engine.value_array import array
 
-__all__ = ["array", "call_function", "call_ufunc", "indexed"]
+__all__ = ["array", "call_function", "call_ufunc"]

@@ -69,6 +69,7 @@ def _piecewise(x: Any, condlist: Any, *args: Any, **kwargs: Any) -> Any:
 
 ROUTINES: dict[Function, Function] = {
     np.piecewise: _piecewise,
+    np.result_type: lambda *arrays: np.dtype(object),
     np.i0: lambda x: no_rule("numpy.i0"),  # its use of |x| would flatten it at 0
 }
 for _module in (selecting, ordering, formulas):

@@ -7,7 +7,6 @@ and the rest are still NumPy's own work.
 from __future__ import annotations
 
 import functools
-import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -20,25 +19,52 @@ from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import Operand
 from autograd.engine.operation import Rule
-from autograd.engine.value_array import Mask, along, cells, each, holds_operands, truths, wrapped
+from autograd.engine.value_array import (
+    Mask,
+    ValueArray,
+    along,
+    cells,
+    each,
+    holds_operands,
+    truths,
+    wrapped,
+)
 from autograd.functions import largest
 from autograd.support.origins import package_of
+from autograd.value import Value
 
-_BOXES = {np.ndarray, *np.sctypeDict.values()} - {np.bool_, np.longdouble}
-_SINGLE = itertools.repeat((Operand, float, int))
+_NAMES: dict[np.ufunc, str] = {}  # of those of NumPy's and SciPy's ufuncs that we have met
+_SINGLE = Operand, float, int
+_USUAL = {ValueArray, np.ndarray, Value, float, int, np.float64}
 _EXTREMES: dict[str, Rule] = {
     "maximum": lambda lane: largest(*lane),
     "minimum": lambda lane: -largest(*[-x for x in lane]),
 }
 
 
+def _on_data(test: Rule) -> Rule:
+    return lambda *operands: test(*map(data_of, operands))
+
+
+_RULES = NUMBERS | {name: _on_data(test) for name, test in TESTS.items()}
+
+
 def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
-    name = _name_of(ufunc)
-    if method == "__call__" and not options and (numbers := _as_single_numbers(inputs)):
-        if name in NUMBERS:  # a short cut, for np.exp(v) or data[0] * v
-            return NUMBERS[name](*numbers)
-        if name in TESTS:
-            return truths(TESTS[name](*map(data_of, numbers)))
+    name = _NAMES.get(ufunc) or _name_of(ufunc)
+    if method == "__call__" and not options and name in _RULES:  # two short cuts, for speed
+        numbers = []
+        for x in inputs:
+            if type(x) is np.float64:
+                x = float(x)  # whose operators will not come back here
+            elif not isinstance(x, _SINGLE):
+                if type(x) is not np.ndarray or x.ndim or x.dtype.kind != "f":
+                    break
+                x = float(x)
+            numbers.append(x)
+        else:
+            return NUMBERS[name](*numbers) if name in NUMBERS else truths(_RULES[name](*numbers))
+        if _USUAL.issuperset(map(type, inputs)):
+            return _by_rule(name, method, inputs)
     if any(map(_has_its_own_way, inputs)):
         return _leave_to_others(ufunc, method, inputs, options)
     if np.dtype(options.get("dtype")).kind == "f" or name in TESTS or is_boolean(inputs[0]):
@@ -51,13 +77,13 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dic
         name = ON_TRUTHS[name]
     if name not in TESTS:
         inputs = [x.astype(float) if type(x) is Mask else x for x in inputs]
-    if name not in TESTS and name not in NUMBERS:
+    if name not in _RULES:
         return _without_a_rule(ufunc, method, inputs, options)
     return _by_rule(name, method, inputs, **options)
 
 
 def _by_rule(
-    name: str, method: str, inputs: Sequence[Any], out: Any = (None,), where: Any = True, **how: Any
+    name: str, method: str, inputs: Sequence[Any], out: Any = None, where: Any = True, **how: Any
 ) -> Any:
     if how.get("dtype") not in (None, object):
         no_rule(f"{name} with dtype={np.dtype(how['dtype'])}")
@@ -72,31 +98,21 @@ def _by_rule(
             result = getattr(_loop(name), method)(*map(cells, inputs), **how)
     if name in NUMBERS and _is_called_by_pandas():
         result = each(_with_plain_nan, result)
-    return stored(truths(result) if name in TESTS else wrapped(result), out[0], where)
-
-
-def _as_single_numbers(inputs: Sequence[Any]) -> list[Any]:
-    """Or none at all, if any is an array. NumPy's scalars become Python's, which ask no hook."""
-    numbers = [x.item() if type(x) in _BOXES and not x.ndim else x for x in inputs]
-    return numbers if all(map(isinstance, numbers, _SINGLE)) else []
+    result = truths(result) if name in TESTS else wrapped(result)
+    return stored(result, out[0], where) if out else result
 
 
 def _name_of(ufunc: np.ufunc) -> str:
     """Its name if it is NumPy's or SciPy's, since anyone may call their own ufunc `exp`."""
     name = ufunc.__name__
     known = vars(np).get(name), getattr(sys.modules.get("scipy.special"), name, None)
-    return name if ufunc in known else ""
+    return _NAMES.setdefault(ufunc, name) if ufunc in known else ""
 
 
 @functools.cache
 def _loop(name: str) -> Any:
     known = getattr(np, name, None) or getattr(sys.modules["scipy.special"], name)
-    rule = NUMBERS.get(name) or _on_data(TESTS[name])
-    return np.frompyfunc(rule, known.nin, 1, identity=known.identity)
-
-
-def _on_data(test: Rule) -> Rule:
-    return lambda *operands: test(*map(data_of, operands))
+    return np.frompyfunc(_RULES[name], known.nin, 1, identity=known.identity)
 
 
 def _reduce(name: str, x: Any, where: Any, **options: Any) -> Any:
@@ -114,7 +130,7 @@ def _reduce(name: str, x: Any, where: Any, **options: Any) -> Any:
 
 
 def is_boolean(x: Any) -> bool:
-    return isinstance(x, bool) or getattr(x, "dtype", None) == np.dtype(bool)
+    return isinstance(x, bool) or getattr(x, "dtype", None) is Mask.dtype
 
 
 def _has_its_own_way(x: Any) -> bool:

@@ -1,0 +1,53 @@
+"""Indexing our arrays with what only a trace has: a traced whole number, or a `Mask`.
+
+A method written in Python would slow every `x[i]`, so the arrays have these only during a trace.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from autograd.derivatives.numpy_table.selecting import indexed
+from autograd.engine.operands import Operand
+from autograd.engine.value_array import Mask, ValueArray
+
+_tracing: list[int] = []  # the threads that are
+_lock = threading.Lock()
+
+
+def _is_traced(index: Any) -> bool:
+    if type(index) is list:
+        return any(map(_is_traced, index))
+    return isinstance(index, Operand | ValueArray) and not isinstance(index, bool)
+
+
+def _get(table: ValueArray, index: Any) -> Any:
+    parts = index if type(index) is tuple else (index,)
+    if type(index) is not int and any(map(_is_traced, parts)):
+        return indexed(table, parts)
+    return np.ndarray.__getitem__(table, index)
+
+
+def _set(table: ValueArray, index: Any, value: Any) -> None:
+    if type(index) is Mask and index.shape == table.shape and np.ndim(value) == 0:
+        index, value = ..., np.where(index, value, table)  # x[x < 0] = 0 needs no branch
+    np.ndarray.__setitem__(table, index, value)
+
+
+@contextlib.contextmanager
+def traced_indexing() -> Iterator[None]:
+    with _lock:
+        _tracing.append(threading.get_ident())
+        ValueArray.__getitem__, ValueArray.__setitem__ = _get, _set  # type: ignore[method-assign, assignment]
+    try:
+        yield
+    finally:
+        with _lock:
+            _tracing.remove(threading.get_ident())
+            if not _tracing:
+                del ValueArray.__getitem__, ValueArray.__setitem__
