@@ -83,8 +83,10 @@ class RoundedPass:
             [estimate_slopes(lambda z: f(z[0]), [x], self.habit) for x in row]
             for row in entries(inputs)
         ]
+        # Written with 1 + exp or 1 + erf, as is usual, these two lose digits where they are small.
+        lost = Estimate(0.0, self.habit.noise if name in ("softplus", "gelu") else 0.0)
         results = stacked([a for a, _ in row] for row in rows)
-        return results, stacked([slope for _, (slope,) in row] for row in rows)
+        return results + lost, stacked([slope for _, (slope,) in row] for row in rows) + lost
 
     def _straightened(self, l: int, z: Estimate) -> tuple[Estimate, Estimate]:
         """Of a user's own activation we have only the true a and f′, so we take it as a line."""

@@ -66,17 +66,17 @@ class Habit:
 
     def value(self, x: Estimate) -> Estimate:
         """The same, for a number of the forward pass."""
-        rounded = self.early.rounded(x.value) if self.early else 0.0
-        if not rounded or _is_round(x.value):  # and nobody rounds a number away altogether
+        if self.early is None or not math.isfinite(x.value + x.error):
             return self.kept(x)
-        return Estimate(rounded, EXACT.noise * abs(x.value))
+        if _is_round(x.value) or not self.early.rounded(x.value):  # nobody rounds it all away
+            return self.kept(x)
+        reach = x.error + 1e-4 * self.early.unit(x.value)  # a half may be rounded either way
+        span = Estimate.between(*(self.early.rounded(x.value + k * reach) for k in (-1, 1)))
+        return Estimate(span.value, span.error + EXACT.noise * abs(x.value))
 
     def slope(self, x: Estimate) -> Estimate:
         """The same, for a local derivative."""
-        if not self.early_slopes:
-            return self.kept(x)
-        low, high = (self.value(Estimate(x.value + k * x.error)) for k in (-1, 1))
-        return Estimate.between(low.value - low.error, high.value + high.error)
+        return self.value(x) if self.early_slopes else self.kept(x)
 
     def written(self, x: float) -> Estimate:
         """The numbers that an answer can stand for."""
