@@ -5,13 +5,12 @@ They pick with `where` rather than `if`, so that every sample makes a graph of t
 
 from __future__ import annotations
 
-import contextlib
 import numbers
 import reprlib
 from typing import Any
 
 import autograd
-from autograd import Value, log, log1p, logsumexp, mean, relu, softplus, take, where
+from autograd import Value, log, log1p, logsumexp, mean, relu, softplus, where
 from nn.activations import activation_name
 from nn.checks import as_list
 from nn.layers import MLP, Layer
@@ -142,12 +141,16 @@ def _all_probabilities(ys: list[Any]) -> Any:
 
 
 def _logit_of(label: Any, logits: list[Any]) -> Any:
-    with contextlib.suppress(IndexError):
-        if label >= 0:  # −1 is a mistake here, and not the last class
-            return take(logits, label)
-    raise ValueError(
-        f"The label {label:g} is not one of the {len(logits)} classes, 0 to {len(logits) - 1}."
-    )
+    matches = [label == k for k in range(len(logits))]
+    if not autograd.sum(matches):
+        raise ValueError(
+            f"The label {label:g} is not one of the {len(logits)} classes, 0 to {len(logits) - 1}."
+        )
+    if type(matches[0]) is bool:
+        return logits[matches.index(True)]
+    # Under `fit` the label differs from row to row. `take` would serve, but its checks cost more
+    # NumPy calls than this selection does.
+    return autograd.sum(where(match, z, 0.0) for match, z in zip(matches, logits, strict=True))
 
 
 def _relative_to(origin: Any, logits: list[Any]) -> list[Any]:
