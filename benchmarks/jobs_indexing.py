@@ -145,3 +145,7 @@ def main():
     group_effects(5000)
     other_tables()
     character_model(characters=96, context=8, width=16, batch=64)
+
+
+if __name__ == "__main__":
+    main()
