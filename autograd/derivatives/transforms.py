@@ -28,6 +28,7 @@ from autograd.engine.number_like import data_of
 from autograd.engine.operands import CUT, is_numpy
 from autograd.engine.scalar import refusals
 from autograd.engine.truth import Truth, standing_in_for_numpy
+from autograd.engine.value_array import cells_expected
 from autograd.support.collector import without_garbage_collection
 from autograd.support.wording import describe
 from autograd.value import Value, serials
@@ -146,14 +147,17 @@ class PickedArguments:
         tree = self.numbers.rebuild(flat, keep_others=True)
         new = tree if self.several else {self.picks[0]: tree}
         has_numpy = any(map(is_numpy, [*self.numbers.leaves, *self.args, *kwargs.values()]))
-        outer, refused = (standing_in_for_numpy.get(), refusals.get()), list[TypeError]()
+        outer = standing_in_for_numpy.get(), refusals.get(), cells_expected.get()
+        refused = list[TypeError]()
         try:
             standing_in_for_numpy.set(outer[0] or has_numpy)
             refusals.set(refused)
+            cells_expected.set(True)
             result = f(*[new.get(k, x) for k, x in enumerate(self.args)], **kwargs)
         finally:
             standing_in_for_numpy.set(outer[0])
             refusals.set(outer[1])
+            cells_expected.set(outer[2])
         for error in filter(_was_caught_blindly, refused):
             error.add_note("The function caught this error, and went on as it would not on floats.")
             raise error

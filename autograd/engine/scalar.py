@@ -83,8 +83,8 @@ class Scalar(Operand, LikeNumPyScalar):
         refuse(
             "float() of a Value would cut it out of the graph. Use our functions, such as "
             "autograd.sin(v) rather than math.sin(v). An array of floats cannot hold a Value: make "
-            "it with autograd.array(...) or np.zeros_like(x). v.data is the plain number, and "
-            "carries no gradient."
+            "it with autograd.array([v, ...]), np.zeros_like(x) or np.zeros(n, dtype=object). "
+            "v.data is the plain number, and carries no gradient."
         )
 
     def __round__(self, digits: object = None) -> NoReturn:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,14 @@ from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.operands import Operand, as_number, choose
 from autograd.support.wording import describe
 
+# True under `grad` and in a trace, where a new array of floats may yet be given something else.
+cells_expected = ContextVar("cells_expected", default=False)
 
-def array(x: Any) -> ValueArray:
+
+def array(x: Any) -> NDArray[Any]:
     """Any nesting of `Value`s and numbers, as a new array that NumPy's functions work on.
+
+    Outside `grad` and `jit`, plain numbers give a plain array of floats, as SciPy needs.
 
     >>> from autograd import grad
     >>> grad(lambda t: np.exp(array([0.0, t])).sum())(0.0)
@@ -32,7 +38,9 @@ def array(x: Any) -> ValueArray:
     for item, number in zip(items, numbers, strict=True):
         if number is None:
             raise TypeError(f"array needs real numbers or Values, not {describe(item)}.")
-    return np.fromiter(numbers, object, given.size).reshape(given.shape).view(ValueArray)
+    kind = object if given.dtype == object or cells_expected.get() else float
+    made: NDArray[Any] = wrapped(np.fromiter(numbers, kind, given.size).reshape(given.shape))
+    return made
 
 
 def _as_function(name: str) -> Any:

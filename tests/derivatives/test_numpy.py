@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import linalg, special, stats
+from scipy import linalg, optimize, special, stats
 
 import autograd
 from autograd import Backprop, Value, grad, hessian, jacobian, jit, value_and_grad
@@ -211,6 +211,11 @@ def test_a_mask_that_is_an_argument_selects_and_indexes():
         assert_array_equal(fast(np.ones(2), keep), 1 + keep)
 
 
+def test_a_flag_in_a_row_inverts():
+    fast = jit(lambda w, seen, n: w * np.where(~seen, 1.0, ~n), rows="stack")
+    assert fast(2.0, np.array([True, False, True]), np.arange(3)).tolist() == [-2, 2, -6]
+
+
 def test_a_mask_that_is_returned_is_an_array_of_bools():
     fast = jit(lambda x: x > 0)
     assert [fast(np.array(x)).tolist() for x in ([1.0], [-1.0], [2.0])] == [[1], [0], [1]]
@@ -288,8 +293,20 @@ def test_array_takes_any_nesting_and_makes_a_new_array():
         autograd.array([v, "1"])
 
 
+def test_a_function_that_stores_into_array_serves_scipy_too():
+    def residuals(x):
+        out = autograd.array(np.zeros(2))
+        out[0] = x[0] - 3
+        out[1:] += x[0] * x[1] - 6
+        return out
+
+    assert_allclose(
+        optimize.least_squares(jit(residuals), [1, 1], jit(jacobian(residuals))).x, [3, 2]
+    )
+
+
 def test_an_array_of_plain_numbers_works_with_every_function():
-    made = autograd.array(np.diag([1, 2]))
+    made = autograd.array(np.diag([1, 2]).astype(object))
     assert np.linalg.eigvalsh(made).tolist() == [1, 2]
     assert special.j0(made)[0, 1] == 1
 

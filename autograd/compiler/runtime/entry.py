@@ -26,7 +26,7 @@ from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.trace.state.watch import Watch
 from autograd.derivatives.trees import LEAF, Numbers, Structure
 from autograd.derivatives.wrapping import Function
-from autograd.engine.value_array import ValueArray, array
+from autograd.engine.value_array import ValueArray
 
 
 def entry(
@@ -111,10 +111,9 @@ def finisher(result: Numbers) -> Function:
         if leaf is None or isinstance(leaf, str):
             return code.name(leaf)
         x = f"r[{next(positions)}]"
-        if type(leaf) is ValueArray:
-            return f"{code.name(array)}({x})"
         if isinstance(leaf, np.ndarray):
-            return x if leaf.dtype == float else f"{x}.astype({code.name(leaf.dtype)})"
+            is_floats = leaf.dtype == float or type(leaf) is ValueArray
+            return x if is_floats else f"{x}.astype({code.name(leaf.dtype)})"
         return x if type(leaf) is float else f"{code.name(type(leaf))}({x})"
 
     def text(structure: Structure, leaves: Iterator[Any]) -> str:

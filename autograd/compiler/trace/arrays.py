@@ -14,7 +14,7 @@ import numpy as np
 
 from autograd.derivatives.numpy_table.selecting import indexed
 from autograd.engine.operands import Operand
-from autograd.engine.value_array import Mask, ValueArray
+from autograd.engine.value_array import Mask, ValueArray, cells_expected
 
 _tracing: list[int] = []  # the threads that are
 _lock = threading.Lock()
@@ -40,13 +40,16 @@ def _set(table: ValueArray, index: Any, value: Any) -> None:
 
 
 @contextlib.contextmanager
-def traced_indexing() -> Iterator[None]:
+def tracing_arrays() -> Iterator[None]:
+    outer = cells_expected.get()
     with _lock:
         _tracing.append(threading.get_ident())
         ValueArray.__getitem__, ValueArray.__setitem__ = _get, _set  # type: ignore[method-assign, assignment]
     try:
+        cells_expected.set(True)
         yield
     finally:
+        cells_expected.set(outer)
         with _lock:
             _tracing.remove(threading.get_ident())
             if not _tracing:

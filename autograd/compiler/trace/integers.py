@@ -75,6 +75,9 @@ class Whole(Symbol):
             return self._of_its_kind(result)
         return result
 
+    def __invert__(self) -> Any:
+        return self == 0 if self.bounds == (0, 1) else -1 - self
+
     def _of_its_kind(self, x: Any) -> Any:
         return _whole(x, self.bounds, checked=False)
 

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from autograd.compiler.trace import trust
-from autograd.compiler.trace.arrays import traced_indexing
+from autograd.compiler.trace.arrays import tracing_arrays
 from autograd.compiler.trace.symbols import Symbol, Tape
 from autograd.engine.number_like import data_of
 from autograd.support.collector import without_garbage_collection
@@ -100,7 +100,7 @@ class Observer:
         elif code is _NAN_TO_NUM or (package in trust.NUMERICAL and package != "numpy"):
             self._nan_aware.add(id(code))
 
-    @traced_indexing()
+    @tracing_arrays()
     def trace(self, traced: Callable[[Tape], T], tape: Tape) -> T:
         """`traced(tape)`. If it hands a symbol to code that tests for NaN, all must be finite."""
         if not self._nan_aware:

@@ -60,6 +60,6 @@ def writable(out: Any) -> Any:
     if cells(out).dtype != object:
         refuse(
             f"An array of {out.dtype} cannot hold Values. Make it with np.zeros_like(x) or "
-            "autograd.array(np.zeros(n)), or write a = a + b in place of a += b."
+            "autograd.array(np.zeros(n, dtype=object)), or write a = a + b in place of a += b."
         )
     return cells(out)

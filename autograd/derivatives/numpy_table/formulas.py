@@ -44,7 +44,7 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
 
 def bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
     groups = np.asarray(x)
-    totals = array(np.zeros(len(np.bincount(groups, minlength=minlength))))
+    totals = array(np.zeros(len(np.bincount(groups, minlength=minlength)), object))
     np.add.at(totals, groups, weights)
     return totals
 
