@@ -100,9 +100,16 @@ class RoundedPass:
                 return sample.loss_function(a, sample.y)
             return sample.loss_function(a[0], sample.y)
 
-        # A student's softmax rounds at other places than ours would, so we allow for any.
-        habit = replace(self.habit, early=None, working=self.habit.early or self.habit.working)
-        return estimate_slopes(cost, outputs, habit)[1]
+        # A student's formula rounds at other places than our graph would, so we allow for any.
+        working = self.habit.early or self.habit.working
+        habit = replace(self.habit, early=None, working=working)
+        if working is None or sample.cost.p is None or len(outputs) == 1:
+            return estimate_slopes(cost, outputs, habit)[1]
+        # Our graph takes a dozen steps to p − y, where a student takes about three.
+        slopes = estimate_slopes(cost, outputs, Habit())[1]
+        # A softmax moves by at most half as much as the logit that moves most.
+        moved, rounded = max(x.error for x in outputs) / 2, 3 * working.unit(0.5)
+        return [Estimate(slope.value, moved + rounded) for slope in slopes]
 
 
 def known_activation(e: Explanation, l: int) -> str | None:
