@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import functools
 import itertools
 import linecache
 import os
 import re
 import types
+import warnings
 from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
 from pathlib import PurePath
 
 from autograd.support.notebook import ipython
@@ -97,8 +100,33 @@ def source_at(frame: types.FrameType, lines: list[str]) -> Source:
 
 
 def lines_of(frame: types.FrameType) -> list[str]:
-    linecache.checkcache(frame.f_code.co_filename)
-    return [x.rstrip("\r\n") for x in linecache.getlines(frame.f_code.co_filename, frame.f_globals)]
+    """The lines of a frame's file, or none if its code there was edited after Python read it."""
+    code = frame.f_code
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename, frame.f_globals)
+    if _comes_straight_from_a_file(frame) and code not in _compiled("".join(lines)):
+        return []
+    return [line.rstrip("\r\n") for line in lines]
+
+
+def _comes_straight_from_a_file(frame: types.FrameType) -> bool:
+    """Not so if a loader rewrote it, as pytest's does, or if an editor ran one cell of a script."""
+    loader, code = frame.f_globals.get("__loader__"), frame.f_code
+    is_plain = type(loader) is SourceFileLoader if loader else code.co_name != "<module>"
+    return is_plain and os.path.isfile(code.co_filename)
+
+
+@functools.lru_cache(maxsize=16)
+def _compiled(text: str) -> list[types.CodeType]:
+    """The code of a file and of its functions. Equal code has equal lines and columns too."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python has given them once already
+            codes = [compile(text, "", "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return []
+    for code in codes:  # the list grows as we go
+        codes.extend(x for x in code.co_consts if isinstance(x, types.CodeType))
+    return codes
 
 
 def _within_width(line: str, before: str, marks: str) -> str:

@@ -1,5 +1,6 @@
 """Under `record()`, nodes remember their lines and their variables."""
 
+import importlib.util
 import runpy
 import subprocess
 import sys
@@ -151,3 +152,38 @@ def test_the_plain_repl_has_names():
     command = [sys.executable, "-X", "utf8", "-i"]
     out = subprocess.run(command, input=typed, capture_output=True, encoding="utf-8").stdout
     assert "y = z + 1  so ∂y/∂z = 1" in out
+
+
+@pytest.mark.parametrize(
+    ("edited", "text"),
+    [
+        ("def f(x):\n    return x * x\n\nSLOPE = 4\n", "x * x"),
+        ("def f(x):\n    return x + x\n", ""),
+        ("def f(x):\n    key = 'a private key'\n    return x * x\n", ""),
+        ("# a new line\ndef f(x):\n    return x * x\n", ""),
+        ("def f(x):\n    return x * (\n", ""),
+    ],
+)
+def test_a_function_that_was_edited_after_its_import_shows_no_source(tmp_path, edited, text):
+    file = tmp_path / "edited.py"
+    file.write_text("def f(x):\n    return x * x\n")
+    spec = importlib.util.spec_from_file_location("edited", file)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    file.write_text(edited)
+    with record():
+        y = module.f(Value(2))
+    assert (source_of(y).line, source_of(y).text) == (2, text)
+    assert "private" not in repr(Backprop(y).step())
+
+
+def test_a_script_that_is_edited_while_it_runs_shows_no_source(tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text(
+        "from autograd import *\n"
+        "open(__file__, 'w').write('key = 1234567890\\n' * 9)\n"
+        "with record():\n"
+        "    y = Value(2) * 3\n"
+        "print(Backprop(y).step().sources)\n"
+    )
+    assert b"train.py:4: ''" in subprocess.check_output([sys.executable, script])
