@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -11,6 +12,8 @@ from autograd.typesetting import GREEK, Fenced, Math, Name, Number, Script, join
 OURS = "E W w b z a f δ x y p θ μ".split()
 LONGEST = 24
 _SPELLED = {name: letter for letter, name in GREEK.items()}
+# Without an r before its quotes, "\theta" is a tab and then "heta".
+_ESCAPES = str.maketrans({"\a": r"\a", "\b": r"\b", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 
 class Letters:
@@ -61,21 +64,24 @@ def _role(key: object) -> str:
 
 
 def _letter(given: object) -> str:
-    r"""σ may be typed as σ, sigma, \sigma or $\sigma$. Anything else is taken as it is."""
+    r"""σ may be typed as σ, sigma, \sigma or $\sigma$, and J as $J$. The rest stays as it is."""
     if not isinstance(given, str):
         raise TypeError(f"Each symbol must be a string, not {describe(given)}.")
     if not 0 < len(given.strip()) <= LONGEST:
         raise ValueError(f"A symbol has from 1 to {LONGEST} characters, unlike {describe(given)}.")
     letter = given.strip().replace("\N{MICRO SIGN}", "μ")  # which is what keyboards have
-    return _SPELLED.get(letter.strip("$").removeprefix("\\"), unicodedata.normalize("NFC", letter))
+    for typed in letter, given.strip(" ").translate(_ESCAPES):
+        if greek := _SPELLED.get(typed.strip("$").removeprefix("\\")):
+            return greek
+    return unicodedata.normalize("NFC", re.sub(r"^\$(\w)\$$", r"\1", letter))
 
 
 def _check_distinct(by_role: dict[str, str]) -> None:
     # θ stands for any parameter, so a weight may be one. And p is seldom on the page at all.
-    roles = [role for role in by_role if role not in "wθp"]
+    roles = [role for role in by_role if role not in "θp"]
     for k, role in enumerate(roles):
         for other in roles[:k]:
-            if by_role[role] == by_role[other]:
+            if by_role[role] == by_role[other] and other + role != "Ww":
                 raise ValueError(
                     f"With these symbols, {by_role[role]} would stand for both our {other} and "
                     f"our {role}. Give each of them its own."

@@ -61,9 +61,16 @@ def test_a_courses_letters_replace_ours_everywhere(sigma):
     assert not re.search(r"[EWδμ]|\bf\b|a⁽", text)
 
 
+def test_latex_typed_without_a_raw_string_gives_the_same_letters():
+    symbols = {"W": "\theta", "lr": "\alpha", "b": "\beta", "E": "$J$"}
+    text = str(nn.explain(*three_three_two(), lr=0.5, symbols=symbols))
+    assert "θ⁽²⁾ ← θ⁽²⁾ − α ∂J/∂θ⁽²⁾" in text and "β⁽²⁾" in text
+
+
 @pytest.mark.parametrize(
     ("symbols", "hint"),
     [
+        ({"w": "a"}, "both our w and our a"),
         ({"C": "E"}, "keys are our letters"),
         ({"E": ""}, "from 1 to 24"),
         ({"E": 3}, "must be a string"),
