@@ -65,10 +65,8 @@ class Listing:
     def _add(self, sources: Sequence[Source]) -> None:
         """The sources are all of one file."""
         file = _File(sources[0].lines)
-        indents: dict[int, int] = {}  # to take off each line: that of the outermost one above it
-        for source in sources:
-            needed = [number for number in file.lines_for(source) if file.code(number)]
-            indents |= dict.fromkeys(needed, min(map(file.indent, needed)))
+        needed = {number for source in sources for number in file.lines_for(source)}
+        indents = {number: file.spare_indent(number) for number in needed if file.code(number)}
         rows = {number: len(self.rows) + k for k, number in enumerate(sorted(indents))}
         for k, number in enumerate(rows):
             text = truncated(file.code(number)[indents[number] :], LONGEST_LINE)
@@ -105,23 +103,41 @@ class _File:
     def lines_for(self, source: Source) -> Iterator[int]:
         own = range(source.line, source.line + source.text.count("\n") + 1)
         yield from own[:LONGEST_STATEMENT]
-        so_far = list(itertools.takewhile(lambda x: x[0] <= source.line, self.statements))
+        so_far = self._up_to(source.line)
         if so_far and source.line in so_far[-1]:
             for statement in so_far[-1], *self._headers(so_far):
                 if len(statement) <= LONGEST_STATEMENT:
                     yield from statement
 
+    def spare_indent(self, number: int) -> int:
+        """What a line owes to headers that are not shown, such as `with` and `class`.
+
+        With that left on, it would seem to belong to whatever block is shown above it.
+        """
+        so_far, spare = self._up_to(number), 0
+        inner = self.indent(so_far[-1][0]) if so_far else 0
+        for statement in reversed(so_far):
+            if (outer := self.indent(statement[0])) < inner:
+                spare += 0 if self._is_shown_header(statement) else inner - outer
+                inner = outer
+        return min(spare, self.indent(number))
+
+    def _up_to(self, number: int) -> list[range]:
+        return list(itertools.takewhile(lambda x: x[0] <= number, self.statements))
+
+    def _is_shown_header(self, statement: range) -> bool:
+        line = self.lines[statement[0]]
+        return bool(_HEADER.match(line)) and "__main__" not in line
+
     def _headers(self, statements: Sequence[range]) -> Iterator[range]:
-        """Those that the last statement stands under, as far up as its function's `def`."""
+        """Those that the last statement stands under."""
         deepest = self.indent(statements[-1][0]) - 1
         for statement in reversed(statements):
             line, indent = self.lines[statement[0]].lstrip(), self.indent(statement[0])
             if indent > deepest:
                 continue
-            if _HEADER.match(line) and "__main__" not in line:
+            if self._is_shown_header(statement):
                 yield statement
-            if line.startswith(("def ", "async def ")):
-                return
             # An `else` makes no sense without its `if`, which is as deep.
             deepest = indent if line.startswith(("else", "elif")) else indent - 1
 

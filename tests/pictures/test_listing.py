@@ -6,7 +6,7 @@ import runpy
 
 import pytest
 
-from autograd import draw
+from autograd import Value, draw, record
 
 MODEL = """\
 from autograd import Value, record
@@ -60,7 +60,7 @@ def test_a_page_has_only_the_statements_that_made_nodes_and_their_headers(y, tmp
         (13, "        else:"),
         (14, "            x = (x * 3"),
         (15, "                 + 1)"),
-        (27, '"x": Value(1234.5),'),
+        (27, '    "x": Value(1234.5),'),
         (29, 'y = model(table["x"]) * len("#")'),
     ]
     assert "model.py" in page and "hunter2" not in page and tmp_path.name not in page
@@ -76,3 +76,16 @@ def test_the_source_gives_away_nothing_that_is_hidden(y):
     assert "1234" not in json.dumps(steps_in(draw(y, hide="values").player.html))
     page = draw(y, hide="grads").player.html
     assert "x * 3" in page and "slope is" not in page
+
+
+def test_a_line_never_seems_to_stand_in_a_block_that_has_ended():
+    def double(x):
+        return x * 2
+
+    with record():
+        y = double(Value(3)) + 1
+    assert [row["text"] for row in steps_in(draw(y).player.html)["listing"]][1:] == [
+        "    def double(x):",
+        "        return x * 2",
+        "    y = double(Value(3)) + 1",
+    ]
