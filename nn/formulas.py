@@ -18,8 +18,10 @@ from autograd.typesetting import (
     Number,
     Script,
     factor,
+    is_tall,
     joined,
     partial,
+    printed_width,
     row,
 )  # fmt: skip
 
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 ABOUT_R = "R comes from other uses of these parameters, as in a penalty"
 PLUS_R = row(" + ", Name("R"))
 SMOOTH = "linear", "sigmoid", "tanh", "softplus", "gelu"  # activations with no kink at 0
+WIDEST_IN_BRACKETS = 66  # digits
 MOST_SAMPLES_SHOWN = 4
 
 
@@ -86,8 +89,10 @@ def over_samples(
     first, *rest = ("…" if part is None else write(part) for part in shown)
     added = joined(" + ", [first, *map(factor, rest)])
     left, each = (partial(x, by) if by else x for x in (s("E"), s("E", None, "n")))
-    # Bare brackets, since a line may have to break between them.
-    numbers = row(share, "( ", added, " )") if share else added
+    # Brackets can grow around matrices only if no line has to break between them.
+    can_grow = is_tall(added) and printed_width(added) <= WIDEST_IN_BRACKETS
+    bracketed = Fenced(added, "( ", " )") if can_grow else row("( ", added, " )")
+    numbers = row(share, bracketed) if share else added
     symbols = row(left, " = ", share, sum_over("n"), each)
     return Equation(symbols, row(" = ", numbers, " = ", write(whole)))
 

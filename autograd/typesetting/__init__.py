@@ -15,7 +15,7 @@ r"""Mathematics that is built once, as a tree, and printed for each medium.
 A printer escapes every string that it does not know as a sign, so users' text stays text.
 """
 
-from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph
+from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph, printed_width
 from autograd.typesetting.documents import save_document
 from autograd.typesetting.figures import BLANK, Figures, factor
 from autograd.typesetting.latex import GREEK, as_latex, as_markdown
@@ -31,6 +31,7 @@ from autograd.typesetting.tree import (
     Root,
     Row,
     Script,
+    is_tall,
     joined,
     partial,
     raised,
@@ -41,6 +42,6 @@ from autograd.typesetting.tree import (
 __all__ = [
     "BLANK", "GREEK", "Block", "Equation", "Fenced", "Figures", "Fraction", "Heading",
     "Math", "Matrix", "Name", "Number", "Paragraph", "Root", "Row", "Script", "as_html", "as_latex",
-    "as_markdown", "as_text", "factor", "joined", "partial", "raised", "row", "save_document",
-    "symbol",
+    "as_markdown", "as_text", "factor", "is_tall", "joined", "partial", "printed_width", "raised",
+    "row", "save_document", "symbol",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ _TEX = r"""\documentclass{article}
 %s\fi
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
+\raggedright
 \begin{document}
 \section*{%s}
 

@@ -93,7 +93,7 @@ def aligned(equation: Equation) -> str:
     left, lines = equation.wrapped(LINE_WIDTH)
     if len(lines) < 2:
         return "".join(map(latex, [left, *lines]))
-    rows = (latex(line) if is_new_side(line) else rf"\quad {latex(line)}" for line in lines)
+    rows = (latex(line) if is_new_side(line) else rf"\quad {{}}{latex(line)}" for line in lines)
     body = r" \\[6pt] &".join(rows)
     return rf"\begin{{aligned}} {latex(left)} &{body} \end{{aligned}}"
 
@@ -130,9 +130,9 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 
 def markdown_code(lines: Iterable[str]) -> str:
-    code = "\n".join(map(printable, lines))
-    fence = "```" + max(re.findall("`+", code), default="")  # longer than any inside
-    return f"{fence}\n{code}\n{fence}"
+    """As HTML, since JupyterLab looks for formulas even between Markdown's fences."""
+    code = "\n".join(_entities(line).replace("$", "&#36;") for line in lines)
+    return f"<pre>{code}</pre>"
 
 
 def _sentence(paragraph: Paragraph, escaped: Callable[[str], str]) -> str:
@@ -155,5 +155,8 @@ def _prose(text: str) -> str:
 
 def _markdown(text: str) -> str:
     # A notebook looks for $ once more after it has read the Markdown, but not in code.
-    plain = re.sub(r"[\\`*_\[\]<>&#|~@]", lambda match: f"&#{ord(match[0])};", printable(text))
-    return plain.replace("$", "<code>&#36;</code>")
+    return _entities(text).replace("$", "<code>&#36;</code>")
+
+
+def _entities(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&#|~@]", lambda match: f"&#{ord(match[0])};", printable(text))

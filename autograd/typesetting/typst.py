@@ -7,7 +7,16 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograd.typesetting.blocks import Block, Equation, Heading, Paragraph, is_new_side
+from autograd.typesetting.blocks import (
+    Block,
+    Equation,
+    Heading,
+    Paragraph,
+    is_new_side,
+    printed_width,
+    runs,
+    terms_of,
+)  # fmt: skip
 from autograd.typesetting.figures import BLANK, COLOURS
 from autograd.typesetting.latex import GREEK
 from autograd.typesetting.notation import printable
@@ -25,6 +34,7 @@ from autograd.typesetting.tree import (
     is_tall,
 )  # fmt: skip
 
+UNBROKEN = 24  # digits: the most of a formula in a sentence that stays on one line
 _SIGNS = {"": "thin", "Σ": "sum", "·": "dot.op", "½": "inline(1/2)", "…": "dots.c", "′": "prime"}
 # What the formulas below call, and the look that handouts and decks share.
 PREAMBLE = f"""
@@ -33,6 +43,7 @@ PREAMBLE = f"""
 #let blank = box(width: 3.2em, height: 1.25em, baseline: 0.35em, stroke: 0.5pt + gray, radius: 2pt)
 #let remark(x) = block(sticky: true, below: 0.7em, text(fill: luma(90), x))
 #show regex("[①②]"): it => h(0.2em) + it
+#show regex("chain rule [①②]"): box
 #set document(date: none)
 #set text(font: "New Computer Modern")
 #set math.mat(delim: "[", align: right, column-gap: 0.9em)
@@ -114,6 +125,11 @@ def as_pdf(source: str, inputs: dict[str, str] | None = None) -> bytes:
 
 def _sentence(paragraph: Paragraph) -> str:
     def inline(math: Math) -> str:
-        return f"$display({typst(math)})$"
+        # Left to itself, Typst would part a short equation after its sign, as in x = and then 2.
+        # It never parts what has an index, so each run gets an empty one.
+        whole = runs(terms_of(math), UNBROKEN, printed_width)
+        # An empty box keeps a leading + from passing for a number's own.
+        pieces = (f"#box(){typst(x)}" if k else typst(x) for k, x in enumerate(whole))
+        return "".join(f"$display(attach({piece}, tr: #box()))$" for piece in pieces)
 
     return "".join(f"#{string(x)};" if isinstance(x, str) else inline(x) for x in paragraph.items)

@@ -1,3 +1,4 @@
+import html
 import re
 from xml.etree import ElementTree
 
@@ -109,11 +110,12 @@ def test_labels_stay_text_in_html_and_markdown(label):
 def test_a_notebook_shows_a_typeset_step_over_its_source():
     with record():
         x = Value(3)
-        y = x * len("```")
+        y = x * len("$</pre>`")
     markdown = Backprop(y).step()._repr_markdown_()
     assert markdown.startswith("#### Step 1 of 1: $x$ feeds 1 path")
-    fence, line, marks, closing = markdown.splitlines()[-4:]
-    assert fence == closing == "`" * 6 and 'y = x * len("```")' in line and "^" in marks
+    code = markdown.partition("<pre>")[2].removesuffix("</pre>")
+    line, marks = html.unescape(code).splitlines()
+    assert 'y = x * len("$</pre>`")' in line and "^" in marks and not set(code) & set("$<`*")
 
 
 @pytest.mark.parametrize("room", [12, 30, 200])
