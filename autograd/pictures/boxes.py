@@ -18,7 +18,9 @@ LONGEST_PRODUCT = 12  # characters, on one line with what it comes to
 class Boxes(Painter):
     def body(self, node: Value) -> Body:
         rank, rows = self.ranks[node], 3 + len(self.circuit.remarks(node))
-        width = self._width(node) if self.circuit.is_upright else self._widest[rank]
+        width = self._width(node)
+        if not self.circuit.is_upright:
+            width = self._widest[rank, node.op is None]
         return Body(rank, Size(width + 2 * MARGIN, rows * ROW + MARGIN))
 
     def write_node(self, node: Value, id: str) -> None:
@@ -51,11 +53,12 @@ class Boxes(Painter):
         return max(NARROWEST, *rows, size_of(others).width)
 
     @cached_property
-    def _widest(self) -> dict[int, float]:
-        """The boxes of one column look tidier with one width."""
-        widest: dict[int, float] = {}
+    def _widest(self) -> dict[tuple[int, bool], float]:
+        """A column looks tidier with one width for its operations, and one for its leaves."""
+        widest: dict[tuple[int, bool], float] = {}
         for node, rank in self.ranks.items():
-            widest[rank] = max(widest.get(rank, 0), self._width(node))
+            kind = rank, node.op is None
+            widest[kind] = max(widest.get(kind, 0), self._width(node))
         return widest
 
     def _heading(self, node: Value) -> Words:

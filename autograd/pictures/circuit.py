@@ -123,7 +123,8 @@ class Circuit:
             return None
         if term.cut:
             return "", "nothing flows"
-        product = f"{self.number(term.upstream)} · {self.narrator.factor(term.local)}"
+        local = self.narrator.factor(term.local).replace("nan", "NaN")
+        product = f"{self.number(term.upstream)} · {local}"
         return product, self.number(term.contribution)
 
     @cached_property

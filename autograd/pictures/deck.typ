@@ -20,19 +20,43 @@
 // Most text has one size. Only what would not fit is made smaller, a tenth at a time.
 #let fitted(body) = layout(room => {
   let at(ratio) = block(width: room.width / ratio, body)
-  let widest = measure({ show par: none; body }).width  // of the equations, which cannot wrap
+  // Of the equations, which cannot wrap as prose and code can.
+  let widest = measure({ show par: none; show grid: none; body }).width
   let ratio = calc.min(1, room.width / calc.max(widest, 1pt))
   while ratio > 0.2 and measure(at(ratio)).height * ratio > room.height { ratio *= 0.9 }
   scale(ratio * 100%, origin: top + left, reflow: true, at(ratio))
 })
 
-#let slide(key, title, backward, first, rest) = page({
-  let picture = image(bytes(sys.inputs.at(key)), format: "svg", width: width, height: height)
+// The whole picture, and any close-up of it, whose top left is at `corner` in the picture.
+#let view(key, corner) = {
+  let data = bytes(sys.inputs.at(key))
+  let at(ratio) = box(width: ratio * width, height: ratio * height,
+    image(data, format: "svg", width: 100%, height: 100%))
+  if close-up == none { return at(shrink) }
+  let (across, down) = close-up
+  if corner == none {  // the whole picture gets the close-up's room too
+    if beside { across += shrink * width + gap / 2 } else { down += shrink * height + gap / 2 }
+    let ratio = calc.min(across / width, down / height)
+    return box(width: across, height: down, align(center + horizon, at(ratio)))
+  }
+  let (x, y) = corner
+  let framed = box.with(stroke: 0.8pt + luma(150), radius: 3pt)
+  let outline = framed(width: across / zoom * shrink, height: down / zoom * shrink)
+  let map = box(at(shrink) + place(top + left, dx: shrink * x, dy: shrink * y, outline))
+  let part = place(top + left, dx: -zoom * x, dy: -zoom * y, at(zoom))
+  stack(dir: if beside { ltr } else { ttb }, spacing: gap / 2,
+    map, framed(width: across, height: down, clip: true, part))
+}
+
+#let slide(key, title, backward, corner, first, rest) = page(context {
+  let picture = view(key, corner)
+  let taken = measure(picture)
   let parts = if beside {
-    let words = pad(top: calc.min(30pt, (446pt - height) / 2), fitted(first + parbreak() + rest))
-    grid(columns: (width, 1fr), rows: 1fr, gutter: gap, align(horizon, picture), words)
+    let above = calc.min(30pt, (446pt - taken.height) / 2)
+    let words = pad(top: above, fitted(first + parbreak() + rest))
+    grid(columns: (taken.width, 1fr), rows: 1fr, gutter: gap, align(horizon, picture), words)
   } else {
-    grid(columns: (1fr, 1fr), rows: (height, 1fr), gutter: gap,
+    grid(columns: (1fr, 1fr), rows: (taken.height, 1fr), gutter: gap,
       grid.cell(colspan: 2, align: center, picture), fitted(first), fitted(rest))
   }
   let coloured = if backward { grads } else { values }

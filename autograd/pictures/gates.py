@@ -39,9 +39,9 @@ class Gates(Painter):
             value_ends, grad_at, align = at - CLEARANCE, at + CLEARANCE, "left"
         else:
             value_ends = at + (name + value).width / 2 - (ROW / 2 + 2) * 1j
-            grad_at, align = value_ends + (ROW + 4) * 1j, "right"
+            grad_at, align = value_ends + (ROW + 6) * 1j, "right"
             if not node.op or circuit.grad(node).width > (name + value).width:
-                grad_at, align = at + (ROW / 2 + 2) * 1j, "center"
+                grad_at, align = at + (ROW / 2 + 4) * 1j, "center"
         if node.op:
             canvas.write(value_ends - value.width, name, id=f"{id}-name", align="right")
         canvas.write(value_ends, value, id=f"{id}-value", align="right")

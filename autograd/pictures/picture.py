@@ -73,7 +73,7 @@ class Picture:
         elif ending == ".pdf":
             recording = self.player.recording
             svgs = [with_plain_indices(svg) for svg in recording.svgs()]
-            write_atomically(path, deck(recording.frames, svgs))
+            write_atomically(path, deck(recording, svgs))
         else:
             files = self._contents_of_frames(ending)
             for numbered, content in zip(_numbered(Path(path), len(files)), files, strict=True):

@@ -19,7 +19,7 @@ from string import Template
 
 from autograd.pictures.frames import Frame, Recording
 from autograd.pictures.listing import Listing
-from autograd.pictures.rendering import render_svgs
+from autograd.pictures.rendering import render_svgs, with_plain_indices
 from autograd.support.notebook import display, in_notebook
 from autograd.typesetting import as_html
 
@@ -48,7 +48,7 @@ class Player:
             font=base64.b64encode((_PAGE / "math.woff2").read_bytes()).decode(),
             style=_read(*STYLES),
             script=_read(*SCRIPTS),
-            picture=svg,
+            picture=with_plain_indices(svg),
             steps=steps.replace("<", "\\u003c"),  # or a label could end the <script>
         )
 

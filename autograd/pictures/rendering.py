@@ -20,6 +20,8 @@ from autograd.pictures import layout_process
 from autograd.pictures.markup import MONO, SANS
 
 TIME_LIMIT = 60  # seconds for one picture
+_RAISED, _LOWERED = "⁰¹²³⁴-⁹⁻⁽⁾ᵀ", "₀-₉ᵢⱼₖₙ"
+_RUNS = re.compile(f"([{_RAISED}]+)|((?:[{_LOWERED}],?)*[{_LOWERED}])|([^{_RAISED}{_LOWERED}]+)")
 
 _WHAT_TO_INSTALL = """\
 Pictures need Graphviz, and none could be loaded ({reason}). Install either of these:
@@ -60,21 +62,30 @@ def _tidied(svg: str) -> str:
 
 
 def with_plain_indices(svg: str) -> str:
-    """The SVG with its indices as ordinary letters, made small and then raised or lowered.
+    """The SVG with its indices as ordinary letters, made smaller and then raised or lowered.
 
-    Few fonts have ₁, ⁽ or ‖. For their sake, Typst would set the whole line in a wider font.
+    Unicode's own, such as ₁, are too small for a lecture hall. And few fonts have them, or ‖: for
+    their sake, Typst would set the whole line in a wider font.
 
-    >>> with_plain_indices("<text>x₁₂</text>")
-    '<text>x<tspan font-size="70%" baseline-shift="-0.25em">12</tspan></text>'
+    >>> with_plain_indices('<text font-size="10">x₁₂</text>')
+    '<text font-size="10">x<tspan dy="2.2" font-size="80%">12</tspan></text>'
     """
+    lines = re.compile(r'(<text [^>]*font-size="([\d.]+)"[^>]*>)([^<]+)')
+    return lines.sub(lambda line: line[1] + _spans(line[3], float(line[2])), svg.replace("‖", "||"))
 
-    def small(match: re.Match[str]) -> str:
-        shift, letters = "0.5em" if match[1] else "-0.25em", unicodedata.normalize("NFKC", match[0])
-        return f'<tspan font-size="70%" baseline-shift="{shift}">{letters}</tspan>'
 
-    # Only between tags, since a tooltip is an attribute.
-    indices = re.compile("([⁰¹²³⁴-⁹⁻⁽⁾ᵀ]+)|[₀-₉ᵢⱼₖₙ]+")
-    return re.sub(">[^<]+</text>", lambda line: indices.sub(small, line[0]), svg.replace("‖", "||"))
+def _spans(line: str, size: float) -> str:
+    """Each moves up or down from the one before, since Firefox knows no `baseline-shift`."""
+    spans, level = list[str](), 0.0
+    for raised, lowered, plain in _RUNS.findall(line):
+        before, level = level, size * (-0.36 if raised else 0.22 if lowered else 0)
+        move = f'dy="{level - before:.1f}"'
+        if plain:
+            spans.append(f"<tspan {move}>{plain}</tspan>" if spans else plain)
+        else:
+            letters = unicodedata.normalize("NFKC", raised or lowered)
+            spans.append(f'<tspan {move} font-size="80%">{letters}</tspan>')
+    return "".join(spans)
 
 
 def _with_mac_fonts(dot: str) -> str:

@@ -1,3 +1,5 @@
+import functools
+import re
 import subprocess
 import sys
 
@@ -45,3 +47,32 @@ def test_only_the_deck_needs_typst(tmp_path, monkeypatch):
         picture.save(tmp_path / "deck.pdf", frames=True)
     picture.save(tmp_path / "frame.png", frames=True)
     assert len(list(tmp_path.iterdir())) == len(picture.frames)
+
+
+def sizes_of(word, pdf, page):
+    """The height in points of each copy of a word that lies on the page."""
+    needs("pdftotext")
+    command = ["pdftotext", "-bbox", "-f", str(page), "-l", str(page), pdf, "-"]
+    found = re.findall(
+        rf'yMin="(\S+)" xMax="\S+" yMax="(\S+)">{word}<', subprocess.check_output(command).decode()
+    )
+    return [float(bottom) - float(top) for top, bottom in found]
+
+
+def test_a_long_graph_gets_a_close_up_that_follows_the_step(tmp_path):
+    y = Value(1, label="first")
+    for _ in range(14):
+        y = y * 2
+    pages = saved(draw(y), tmp_path)
+    sizes = functools.partial(sizes_of, pdf=tmp_path / "deck.pdf")
+    # The backward pass starts on page 16, next to 2¹³. Then only the map has the first node.
+    assert max(sizes("8192", page=16)) > 11 and max(sizes("first", page=2)) > 11
+    assert max(sizes("first", page=16)) < 8
+    assert max(sizes("grad", page=len(pages))) > 11
+
+
+def test_a_long_line_of_code_wraps_and_leaves_the_working_its_size(tmp_path):
+    with record():
+        y = Value(77) * len("a long line of the teacher's own, which is too wide for its column")
+    saved(draw(y), tmp_path)
+    assert min(sizes_of("teacher&apos;s", tmp_path / "deck.pdf", 2)) > 13

@@ -35,7 +35,8 @@ SURVEY = """() => {
         const cut = selector => [...stage.querySelectorAll(selector)]
             .filter(x => !within(x.getBoundingClientRect(), stage.getBoundingClientRect()));
         return {
-            smallest: Math.min(...texts.map(size)),
+            smallest: Math.min(...texts.filter(x => !x.matches("tspan[font-size]")).map(size)),
+            index: Math.min(99, ...texts.filter(x => x.matches("tspan[font-size]")).map(size)),
             cut: cut(".node.outline").length,
             lost: cut(".node.outline.focus").length,
             down: aside.scrollHeight - aside.clientHeight,
@@ -82,7 +83,8 @@ def long_sum():
 @pytest.mark.parametrize(("player", "least"), [(five_nodes, 18), (network, 14)])
 def test_on_a_slide_no_text_is_small_and_nothing_scrolls(page, player, least):
     found = survey(show(page, player()))
-    assert min(found["smallest"]) >= least - 0.01  # indices too
+    assert min(found["smallest"]) >= least - 0.01  # the formulas' indices too
+    assert min(found["index"]) >= 0.9 * least  # those in the picture
     assert not any(found["cut"] + found["down"] + found["across"])
 
 

@@ -121,7 +121,8 @@ def test_the_same_graph_gives_the_same_bytes_in_any_process():
 
 def test_the_demo_makes_every_image_of_the_manual(tmp_path):
     subprocess.run([sys.executable, ROOT / "demos" / "pictures.py", tmp_path], check=True)
-    assert sorted(os.listdir(tmp_path)) == sorted(os.listdir(ROOT / "docs" / "images"))
+    images = set(os.listdir(ROOT / "docs" / "images")) - {"slide.png"}  # a page of a deck
+    assert set(os.listdir(tmp_path)) == images
 
 
 def test_a_notebook_shows_the_svg(picture):
