@@ -45,8 +45,26 @@ def forward_mode():
     return draw(ForwardMode(E, w), style="gates")
 
 
+def find_the_bug():
+    """The right working for the lesson's network, to hold the faulty code against."""
+    weights = [
+        [[0.9, -0.6], [-0.4, 0.8], [0.7, 0.5]],
+        [[0.8, -0.9, 0.6], [-0.7, 0.4, -0.9]],
+        [[0.9, -0.8]],
+    ]
+    model = sigmoids(weights, [[0.3, -0.2, 0.1], [0.5, -0.3], [0.2]])
+    return nn.explain(model, [2, -1], [0]).draw()
+
+
+def vanishing_gradients():
+    """As deep as the lesson's network, but one neuron wide. With weights of 1, only f′ fades δ."""
+    return nn.explain(sigmoids([[[1]]] * 7, None), [1], [0]).draw()
+
+
+LESSONS = notebook, chain_rule, four_formulas, forward_mode, find_the_bug, vanishing_gradients
+
 OUT.mkdir(exist_ok=True)
-for lesson in (notebook, chain_rule, four_formulas, forward_mode):
+for lesson in LESSONS:
     picture, path = lesson(), OUT / f"lesson_{lesson.__name__}.pdf"
     picture.save(path, frames=True)
     print(f"{path}: {len(picture.frames)} slides")
