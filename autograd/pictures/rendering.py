@@ -68,7 +68,7 @@ def with_plain_indices(svg: str) -> str:
     their sake, Typst would set the whole line in a wider font.
 
     >>> with_plain_indices('<text font-size="10">x₁₂</text>')
-    '<text font-size="10">x<tspan dy="2.2" font-size="80%">12</tspan></text>'
+    '<text font-size="10">x<tspan dy="2.2" font-size="88%">12</tspan></text>'
     """
     lines = re.compile(r'(<text [^>]*font-size="([\d.]+)"[^>]*>)([^<]+)')
     return lines.sub(lambda line: line[1] + _spans(line[3], float(line[2])), svg.replace("‖", "||"))
@@ -84,7 +84,7 @@ def _spans(line: str, size: float) -> str:
             spans.append(f"<tspan {move}>{plain}</tspan>" if spans else plain)
         else:
             letters = unicodedata.normalize("NFKC", raised or lowered)
-            spans.append(f'<tspan {move} font-size="80%">{letters}</tspan>')
+            spans.append(f'<tspan {move} font-size="88%">{letters}</tspan>')
     return "".join(spans)
 
 

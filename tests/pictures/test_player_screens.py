@@ -84,7 +84,7 @@ def long_sum():
 def test_on_a_slide_no_text_is_small_and_nothing_scrolls(page, player, least):
     found = survey(show(page, player()))
     assert min(found["smallest"]) >= least - 0.01  # the formulas' indices too
-    assert min(found["index"]) >= 0.9 * least  # those in the picture
+    assert min(found["index"]) >= least  # those in the picture
     assert not any(found["cut"] + found["down"] + found["across"])
 
 
