@@ -26,7 +26,9 @@ line = nn.MLP(1, [1], seed=0)
 nn.fit(line, [0, 1, 2], [1, 3, 5], nn.mse, epochs=2000)
 nn.save(line, "line.safetensors")
 assert math.isclose(nn.predict(nn.load("line.safetensors"), [10])[0], 21, rel_tol=1e-3)
-assert "<svg" in nn.explain(line, [1], [2]).draw().svg
+explanation = nn.explain(line, [1], [2])
+assert "<svg" in explanation.draw().svg and explanation.check(dW=explanation.dW).ok
+assert (Path(autograd.__file__).parent / "pictures" / "deck.typ").exists()
 
 # This is enough work to want machine code, so an llvmlite that is installed gets looked at.
 points = [[math.sin(k), math.cos(3 * k)] for k in range(640)]

@@ -5,7 +5,10 @@ import importlib
 
 from benchmarks.timing import RESULTS
 
-SUITES = ["engine", "derivatives", "training", "native", "untuned", "sweep"]
+SUITES = (
+    "engine teaching derivatives training native jobs_arrays jobs_special "
+    "jobs_indexing untuned sweep"
+).split()
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")

@@ -18,7 +18,7 @@ import numpy as np
 
 import autograd
 import nn
-from autograd import Backprop, Value, check_grad, draw, grad, hessian, jacobian, jit
+from autograd import Backprop, Value, check_grad, draw, grad, hessian, jacobian, jit, jvp, vjp
 from autograd.cli import command as cli
 from autograd.ops import TABLE
 from benchmarks.timing import duration, once
@@ -93,7 +93,7 @@ def plain(work):
 
 
 def cases(folder):
-    path = f"{folder}/model.safetensors"
+    path, pdf = f"{folder}/model.safetensors", f"{folder}/pages.pdf"
     operations = [op for op in TABLE.values() if op.arity]
     losses = [
         nn.mse,
@@ -239,6 +239,41 @@ def cases(folder):
         "network view and its player": (
             1000,
             on(lambda n: nn.explain(network(n), [1] * 20, [0] * 4), lambda e: e.draw().player.html),
+        ),
+        "a handout": (
+            1000,
+            on(lambda n: nn.explain(network(n), [1] * 20, [0] * 4), lambda e: e.save(pdf)),
+        ),
+        "a deck of a graph that is cut down": (
+            500,
+            on(chain, lambda y: draw(y, style="gates").save(pdf, frames=True)),
+        ),
+        "Backprop.check, all wrong": (
+            200,
+            on(lambda n: Backprop(chain(n)), lambda b: repr(b.check(dict.fromkeys(b.nodes, 0.7)))),
+        ),
+        "Explanation.check, with a slip": (
+            1000,
+            on(
+                lambda n: nn.explain(network(n), [1] * 20, [0] * 4),
+                lambda e: repr(e.check(dW=[-e.dW[2], e.dW[3]])),
+            ),
+        ),
+        "diagnose, by weights": (
+            1000,
+            on(network, lambda m: nn.diagnose(m, *data(200), nn.cross_entropy)),
+        ),
+        "diagnose, by rows": (
+            1000,
+            on(data, lambda d: nn.diagnose(network(500), *d, nn.cross_entropy)),
+        ),
+        "NumPy's functions": (
+            200,
+            on(np.ones, grad(lambda x: np.max(np.cumsum(np.log(np.clip(x, 0.1, 2)))))),
+        ),
+        "jvp and vjp": (
+            1000,
+            on(np.ones, lambda x: (jvp(np.sin, (x,), (x,)), vjp(np.sin, x)[1](x))),
         ),
     }
 
