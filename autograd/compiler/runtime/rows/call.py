@@ -76,8 +76,10 @@ class RowCall:
         self.must_run_plainly = self.shared.holds_values or None in kinds
         self.batch, self.positions = usual_batch(self.n_rows), list(per_row)
         self.is_ready = all(a.dtype == float and a.flags.c_contiguous for a in self.arrays)
+        # An entry converts whole columns, such as those of ints, so they must not be long.
         self.is_as_given = (
-            self.is_ready
+            (self.is_ready or self.n_rows * sum(self.widths) <= MOST_CONVERTED)
+            and all(a.flags.c_contiguous for a in self.arrays)
             and all(self.widths)
             and all(k < len(given) and type(x) is np.ndarray for k, x in per_row.items())
         )
