@@ -1,6 +1,8 @@
 """Derivatives of ordinary Python functions.
 
 - `transforms.py`  `grad`, `jacobian` and `hessian`
+- `call.py`        one call of the function, on fresh variables
+- `graph.py`       the sweeps over what that call made
 - `products.py`    `jvp` and `vjp`
 - `checking.py`    `check_grad`
 - `numpy_table/`   NumPy's and SciPy's functions, on `Value`s

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.derivatives.transforms import Argnums, Call, Variable
+from autograd.derivatives.call import Argnums, Call, Variable
 from autograd.derivatives.trees import Numbers
 from autograd.derivatives.wrapping import Function
 from autograd.engine.arrays import Array

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.derivatives.transforms import Call
+from autograd.derivatives.call import Call
 from autograd.derivatives.trees import Numbers
 from autograd.derivatives.wrapping import Function
 from autograd.support.wording import describe

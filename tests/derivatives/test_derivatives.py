@@ -147,7 +147,7 @@ def test_a_tall_jacobian_of_one_simulation_takes_a_sweep_for_each_input(monkeypa
         return states
 
     counted = Mock(wraps=sweep)
-    monkeypatch.setattr("autograd.derivatives.transforms.sweep", counted)
+    monkeypatch.setattr("autograd.derivatives.graph.sweep", counted)
     assert jacobian(simulate)([2.0, 1.0]) == [[1, 2 * k] for k in range(10_001)]
     assert counted.call_count == 2
 

@@ -1,0 +1,199 @@
+"""One call of a function on fresh `Value`s, with answers in the structure of its arguments."""
+
+from __future__ import annotations
+
+import dataclasses
+import numbers
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from autograd import ops
+from autograd.derivatives.graph import Graph
+from autograd.derivatives.numpy_table.advice import advise
+from autograd.derivatives.trees import Numbers, Structure, flatten, is_flag, shaped
+from autograd.derivatives.wrapping import Function
+from autograd.engine.operands import is_numpy
+from autograd.engine.scalar import refusals
+from autograd.engine.truth import Truth, standing_in_for_numpy
+from autograd.engine.value_array import cells_expected
+from autograd.support.wording import describe
+from autograd.value import Value, serials
+
+Argnums = int | Sequence[int]
+
+
+class Variable(Value):
+    """It stands in for one of the caller's numbers, so a copy of it is the same variable."""
+
+    __slots__ = ()
+
+    def __copy__(self, memo: object = None) -> Variable:
+        return self
+
+    __deepcopy__ = __copy__
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A variable of grad would lose its gradient in a pickle.")
+
+
+class PickedArguments:
+    """The arguments that `argnums` picks, as numbers that others can stand in for."""
+
+    def __init__(self, argnums: Argnums, args: Sequence[Any]) -> None:
+        self.args = args
+        self.several = isinstance(argnums, list | tuple)
+        picks = argnums if isinstance(argnums, list | tuple) else [argnums]
+        self.picks = [self._position(k) for k in picks]
+        if len(set(self.picks)) != len(self.picks) or not self.picks:
+            raise ValueError(f"argnums must name each argument once, not {argnums}.")
+        picked = tuple(args[k] for k in self.picks)
+        tree = dict(zip(self.picks, picked, strict=True)) if self.several else picked[0]
+        name = "args" if self.several else f"args[{self.picks[0]}]"
+        self.numbers = Numbers(tree, name, skip_flags=True)
+        for argument in picked:
+            if argument is None or isinstance(argument, str) or is_flag(argument):
+                raise TypeError(f"There is no derivative in {describe(argument)}. Pass numbers.")
+        for branch in self.numbers.structure.branches():
+            _refuse_derived_attributes(branch)
+
+    def _position(self, k: Any) -> int:
+        if not isinstance(k, numbers.Integral):
+            raise TypeError(f"argnums must be an int or a tuple of ints, not {describe(k)}.")
+        if not -len(self.args) <= int(k) < len(self.args):
+            raise TypeError(
+                f"The derivative is in argument {k}, but the call has {len(self.args)} positional "
+                "arguments. Pass that one by position, or change argnums."
+            )
+        return int(k) % len(self.args)
+
+    def passed_to(self, f: Function, flat: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """`f` of all the arguments, with `flat` in place of the picked numbers."""
+        tree = self.numbers.rebuild(flat, keep_others=True)
+        new = tree if self.several else {self.picks[0]: tree}
+        has_numpy = any(map(is_numpy, [*self.numbers.leaves, *self.args, *kwargs.values()]))
+        outer = standing_in_for_numpy.get(), refusals.get(), cells_expected.get()
+        refused = list[TypeError]()
+        try:
+            standing_in_for_numpy.set(outer[0] or has_numpy)
+            refusals.set(refused)
+            cells_expected.set(True)
+            result = f(*[new.get(k, x) for k, x in enumerate(self.args)], **kwargs)
+        finally:
+            standing_in_for_numpy.set(outer[0])
+            refusals.set(outer[1])
+            cells_expected.set(outer[2])
+        for error in filter(_was_caught_blindly, refused):
+            error.add_note("The function caught this error, and went on as it would not on floats.")
+            raise error
+        return result
+
+    def answer(self, tree: Any) -> Any:
+        return tuple(tree.values()) if self.several else tree
+
+
+def _was_caught_blindly(error: TypeError) -> bool:
+    """Code that names `TypeError` may be ready for a `Value`, but `except Exception` is not."""
+    assert error.__traceback__ is not None
+    catcher = error.__traceback__.tb_frame.f_code
+    is_dropped_by_c = not catcher.co_exceptiontable  # NumPy may try float(), and then another way
+    return not (is_dropped_by_c or "TypeError" in catcher.co_names)
+
+
+def _refuse_derived_attributes(structure: Structure) -> None:
+    """An attribute that `__post_init__` worked out from the fields would hide their effect."""
+    if structure.keys and dataclasses.is_dataclass(structure.kind):
+        given = {field.name for field in dataclasses.fields(structure.kind) if field.init}
+        for name in structure.keys:
+            if name not in given:
+                raise TypeError(
+                    f"The attribute {name!r} is not an argument of its dataclass, so no gradient "
+                    "could flow from it to the fields. Make it a property."
+                )
+
+
+class Call:
+    """One call of a function on fresh variables."""
+
+    def __init__(
+        self,
+        f: Function,
+        argnums: Argnums,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        *,
+        has_aux: bool = False,
+    ) -> None:
+        self.arguments = PickedArguments(argnums, args)
+        given = self.arguments.numbers.flat
+        inputs = [ops.identity(x) if isinstance(x, Value) else Variable(x) for x in given]
+        since = next(serials)
+        try:
+            result = self.arguments.passed_to(f, inputs, kwargs)
+        except (TypeError, ValueError, AttributeError) as error:
+            advise(error)
+            raise
+        if has_aux:
+            result, self.aux = _split_off_aux(result, inputs, since)
+        if result is None or isinstance(result, str):
+            raise TypeError(f"The function must return numbers, but returned {describe(result)}.")
+        self.result = Numbers(result, "The result")
+        self.graph = Graph(self.result.flat, inputs, since)
+
+    def value(self) -> Any:
+        flat = [self.graph.handed_out(y) for y in self.result.flat]
+        return self.result.rebuild(flat, keep_others=True)
+
+    def gradient(self, flat: list[Any]) -> Any:
+        """A number for each input, in the structure of the arguments."""
+        return self.arguments.answer(self.arguments.numbers.rebuild(flat))
+
+    def grad(self) -> Any:
+        return self.value_and_grad()[1]
+
+    def value_and_grad(self) -> tuple[Any, Any]:
+        if len(self.result.flat) != 1:
+            raise TypeError(
+                f"grad needs a function that returns one number, but this returned "
+                f"{len(self.result.flat)}. Add them up, use jacobian, or pass has_aux=True."
+            )
+        (output,) = self.result.flat
+        return self.graph.handed_out(output), self.gradient(self.graph.row(output))
+
+    def jacobian(self) -> Any:
+        rows, arguments = self.graph.rows(), self.arguments
+
+        def block(own_rows: list[list[Any]], shape: tuple[int, ...] | None) -> Any:
+            if shape is None:
+                return self.gradient(own_rows[0])
+            leaves = (
+                place
+                and shaped([x for r in own_rows for x in r[place[0]]], shape + (place[1] or ()))
+                for place in arguments.numbers.places
+            )
+            return arguments.answer(arguments.numbers.structure.fill(leaves))
+
+        blocks = (place and block(rows[place[0]], place[1]) for place in self.result.places)
+        return self.result.structure.fill(blocks)
+
+
+def _split_off_aux(pair: Any, inputs: Sequence[Value], since: int) -> tuple[Any, Any]:
+    """The result, and what came with it. Only the `Value`s in that part change, to numbers."""
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise TypeError(
+            f"With has_aux=True the function must return (result, aux), not {describe(pair)}."
+        )
+    leaves, structure = flatten(pair[1])
+    held = [leaf.ravel().tolist() if _holds_objects(leaf) else [leaf] for leaf in leaves]
+    graph = Graph([x for items in held for x in items], inputs, since)
+
+    def handed_on(x: Any) -> Any:
+        return graph.handed_out(x) if isinstance(x, Value) else bool(x) if type(x) is Truth else x
+
+    return pair[0], structure.fill(
+        shaped(list(map(handed_on, items)), leaf.shape if _holds_objects(leaf) else None)
+        for leaf, items in zip(leaves, held, strict=True)
+    )
+
+
+def _holds_objects(leaf: Any) -> bool:
+    return is_numpy(leaf) and leaf.dtype == object

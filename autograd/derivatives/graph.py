@@ -1,0 +1,134 @@
+"""The graph that one call of a function made, and the sweeps that find its derivatives.
+
+Nodes are numbered as they are made, so "made during this call" is a comparison of numbers, and
+that is what keeps the variables of nested derivatives apart.
+
+When the result also depends on older `Value`s, someone may want the derivative of our answer. The
+sweep then takes its local derivatives as `Value`s, from the same table, and so builds a graph too.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from autograd.backward import sweep, topological_order
+from autograd.engine.consumers import turned_edges
+from autograd.engine.nonfinite import warn_unless_finite
+from autograd.engine.number_like import data_of
+from autograd.engine.operands import CUT
+from autograd.support.collector import without_garbage_collection
+from autograd.value import Value
+
+
+class Graph:
+    """The nodes made since `since` that lie behind `outputs`."""
+
+    def __init__(self, outputs: Sequence[Any], inputs: Sequence[Value], since: int) -> None:
+        self.outputs, self.inputs, self.since = outputs, inputs, since
+        self.warned = False
+        older, self.order = self._behind([y for y in outputs if isinstance(y, Value)])
+        self.varying = set(inputs)
+        self.nested = not self.varying.issuperset(older) or any(x.operation for x in inputs)
+        if self.nested:
+            for node in self.order:
+                if not self.varying.isdisjoint(node.parents):
+                    self.varying.add(node)
+
+    def _behind(self, roots: list[Value]) -> tuple[list[Value], list[Value]]:
+        order = topological_order(roots, self.since)
+        older = list(itertools.takewhile(lambda node: node.serial < self.since, order))
+        return older, order[len(older) :]
+
+    def handed_out(self, x: Any) -> Any:
+        """Plain numbers, unless the answer may itself be differentiated."""
+        if self.nested:
+            return x if isinstance(x, Value) else Value(x)
+        return data_of(x)
+
+    def row(self, output: Any) -> list[Any]:
+        """The derivative of one output in every input."""
+        if not isinstance(output, Value):
+            return [self.handed_out(0.0) for _ in self.inputs]
+        order = self.order if len(self.outputs) == 1 else self._behind([output])[1]
+        grads = sweep(order, {output: 1.0}, self._edges_as_values if self.nested else None)
+        found = _found(grads, self.inputs)
+        if not self.warned:
+            wanted = [] if self.nested else found
+            self.warned = warn_unless_finite(output, [*self.inputs, *order], grads, wanted)
+        return [self.handed_out(x) for x in found] if self.nested else found
+
+    def rows(self) -> list[list[Any]]:
+        """A sweep for each output or, where there are fewer of them, for each input."""
+        if len(self.outputs) <= len(self.inputs) + 1 or not self.inputs:
+            return [self.row(output) for output in self.outputs]
+        return self._rows_by_column()
+
+    @without_garbage_collection
+    def _rows_by_column(self) -> list[list[Any]]:
+        columns = self._swept_forwards({x: 1.0} for x in self.inputs)
+        rows = [[self.handed_out(x) for x in row] for row in zip(*columns, strict=True)]
+        self._warn_if_troubled(rows)
+        return rows
+
+    def pulled_back(self, cotangents: Sequence[Any]) -> list[Any]:
+        """vᵀJ: one sweep, which starts from all the outputs at once."""
+        seeds: dict[Value, Any] = {}
+        for y, seed in zip(self.outputs, cotangents, strict=True):
+            if isinstance(y, Value):
+                seeds[y] = seeds[y] + seed if y in seeds else seed  # it may be returned twice
+        grads = sweep(self.order, seeds, self._edges_as_values if self.nested else None)
+        found = _found(grads, self.inputs)
+        self._warn_if_troubled([[] for _ in self.outputs])
+        are_plain = all(type(seed) is float and math.isfinite(seed) for seed in seeds.values())
+        if seeds and are_plain and not (self.warned or self.nested):
+            order = [*self.inputs, *self.order]
+            self.warned = warn_unless_finite(next(iter(seeds)), order, grads, found)
+        return self._kept_if_values(found)
+
+    def pushed_forward(self, tangents: Sequence[Any]) -> list[Any]:
+        """Jv: one sweep, which starts from all the inputs at once."""
+        (found,) = self._swept_forwards([dict(zip(self.inputs, tangents, strict=True))])
+        self._warn_if_troubled([[x] for x in found])
+        return self._kept_if_values(found)
+
+    def _kept_if_values(self, found: list[Any]) -> list[Any]:
+        """A seed may be someone's variable, even where the graph depends on none."""
+        return [x if isinstance(x, Value) else self.handed_out(x) for x in found]
+
+    def _swept_forwards(self, each_seeds: Iterable[dict[Value, Any]]) -> list[list[Any]]:
+        """With its edges turned round, the same sweep runs from the inputs to every output."""
+        slopes = {y: self._local_grads(y) if self.nested else y.local_grads for y in self.order}
+        turned, edges_of = [*reversed(self.order), *self.inputs], turned_edges(slopes)
+        return [_found(sweep(turned, seeds, edges_of), self.outputs) for seeds in each_seeds]
+
+    def _warn_if_troubled(self, rows: list[list[Any]]) -> None:
+        for output, row in zip(self.outputs, rows, strict=True):
+            if _troubled(data_of(output), row):
+                self.row(output)  # which finds where it began, and warns
+                break
+
+    def _edges_as_values(self, node: Value) -> Iterable[tuple[Value, Any]]:
+        return zip(node.parents, self._local_grads(node), strict=True)
+
+    def _local_grads(self, node: Value) -> list[Any]:
+        """As `Value`s, from the table. The edge to a parent that no input affects is cut."""
+        if node.operation is None:
+            return []
+        wanted = [isinstance(x, Value) and x in self.varying for x in node.operands]
+        slopes = iter(node.operation.slopes(node.operands, node, wanted))
+        return [next(slopes) if x in self.varying else CUT for x in node.parents]
+
+
+def _found(grads: dict[Value, Any], nodes: Sequence[Any]) -> list[Any]:
+    found = [grads.get(x, 0.0) if isinstance(x, Value) else 0.0 for x in nodes]
+    # Under `jit`, a gradient that only flows on some calls comes inside a gate.
+    return [g if type(g) is float else getattr(g, "ungated", g) for g in found]
+
+
+def _troubled(result: Any, row: list[Any]) -> bool:
+    if type(result) is not float:
+        return False
+    return not math.isfinite(result) or any(type(x) is float and x != x for x in row)
