@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+from autograd.typesetting.figures import BLANK
 from autograd.typesetting.notation import width
-from autograd.typesetting.tree import Fenced, Fraction, Math, Row, parts_of, row
+from autograd.typesetting.tree import Fenced, Fraction, Math, Matrix, Number, Row, parts_of, row
 
 RELATIONS = " = ", " ← ", " ≈ "
 BREAKS = *RELATIONS, " + ", " − ", " ⊙ ", " · ", " → "  # the signs that a line may start with
@@ -95,8 +96,12 @@ def text_width(math: Math) -> int:
 
 
 def printed_width(math: Math) -> int:
-    """Roughly, in digits. It differs from the text's where a fraction stacks its halves."""
+    """Roughly, in digits. Unlike in text, a fraction stacks its halves and a blank is a box."""
     match math:
+        case Number(text) if text == BLANK:
+            return 7
+        case Matrix(cells):  # two for each gap between columns, and for each bracket
+            return 2 + sum(max(map(printed_width, each)) + 2 for each in zip(*cells, strict=True))
         case Row(items):
             return sum(map(printed_width, items))
         case Fraction(top, bottom):

@@ -14,14 +14,12 @@ import numpy as np
 from autograd.stepping import Report, Terminal
 from autograd.support.wording import checked_count
 from autograd.typesetting import (
-    BLANK,
     Block,
     Equation,
     Figures,
     Heading,
     Math,
     Matrix,
-    Number,
     Paragraph,
     as_markdown,
     as_text,
@@ -86,19 +84,12 @@ def _as_text(seed: object) -> str:
     return unicodedata.normalize("NFC", str(seed)).strip()
 
 
-class WideBlank(Number):
-    """As wide in text as its box is in print, since lines are broken by the width of their text."""
-
-    def __str__(self) -> str:
-        return self.text.center(9)
-
-
 class InFull(Figures):
     """On a sheet, no entry of a matrix may give way to dots."""
 
     def of(self, x: Any, kind: str = "") -> Math:
         if not np.ndim(x):
-            return WideBlank(BLANK, kind) if kind in self.hide else super().of(x, kind)
+            return super().of(x, kind)
         return Matrix(
             tuple(tuple(self.of(v, kind) for v in line) for line in x.reshape(len(x), -1))
         )
