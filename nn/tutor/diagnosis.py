@@ -95,6 +95,12 @@ class Diagnosis:
         loss, constant = self._survey.loss, self._survey.constant_loss
         text = f"The loss is {loss:.4g}"
         text += f", and a constant output would get {constant:.4g}." if constant else "."
+        copies = [layer for layer in self._survey.layers if layer.are_copies and not layer.is_last]
+        if copies and not self._has_learned:
+            return (
+                f"{text} The {copies[0].size} neurons of layer {copies[0].number} all have the "
+                "same weights, so they do the work of one. Start from random ones, as nn.MLP does."
+            )
         if self._has_learned:
             text += " The model has learned, so a few flat or dead neurons do no harm."
         elif not self.findings:

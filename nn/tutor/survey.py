@@ -13,6 +13,7 @@ import numpy as np
 from autograd import Value
 from autograd.compiler import Batched, Data, RowError
 from nn.compiled import Flat, flattened, only_looking
+from nn.layers import Neuron
 from nn.module import Module
 from nn.search import Search
 from nn.tutor.probe import Array, Probe, Readings, Sums
@@ -35,6 +36,7 @@ class LayerFigures:
     flat: float | None  # a share of the calls, or None if it has no flat end
     squashes: bool
     is_a_step: bool  # whether the activation has no slope anywhere
+    are_copies: bool  # whether its several neurons all have the same weights and bias
 
 
 @dataclasses.dataclass
@@ -120,6 +122,14 @@ def _figures(probe: Probe, k: int, means: list[Sums]) -> LayerFigures:
         flat=float(own.flat.sum() / own.weight.sum()) if own.weight.sum() > 0 else None,
         squashes=any(ends == 2),
         is_a_step=not any(curve.steepest for curve in curves),
+        are_copies=_are_copies(layer.neurons),
+    )
+
+
+def _are_copies(neurons: list[Neuron]) -> bool:
+    first, *others = ([p.data for p in neuron.parameters()] for neuron in neurons)
+    return bool(others) and all(
+        len(w) == len(first) and np.allclose(w, first, atol=0) for w in others
     )
 
 

@@ -310,3 +310,15 @@ def test_bad_input_is_named(changes, error, words, monkeypatch):
     nn.fit(model, X, *SMALL[1:], epochs=1)
     with pytest.raises(error, match=words):
         nn.diagnose(**{"model": model, "X": X, "y": SMALL[1], "loss": SMALL[2]} | changes)
+
+
+def test_neurons_that_started_alike_are_not_called_healthy():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    y = (X[:, 0] * X[:, 1] > 0).astype(int)
+    model = nn.MLP(2, [4, 2], activation="sigmoid", seed=0)
+    assert "same weights" not in " ".join(str(nn.diagnose(model, X, y, nn.cross_entropy)).split())
+    for parameter in model.parameters():
+        parameter.data = 0.1
+    nn.fit(model, X, y, nn.cross_entropy, epochs=3, seed=0)
+    text = " ".join(str(nn.diagnose(model, X, y, nn.cross_entropy)).split())
+    assert "4 neurons of layer 2 all have the same weights" in text and "No fault" not in text
