@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from nn.tutor.work import Reading
 
 MOST_ACCOUNTS = 40
+# float32 makes a sigmoid 0 below about 1e-38, and the weights and inputs then magnify that error.
+UNDERFLOW = Estimate(0.0, 1e-33)
 BY_RANK = attrgetter("rank")
 
 
@@ -54,7 +56,8 @@ class Account:
 
     @cached_property
     def rank(self) -> tuple[int, ...]:
-        return self.doubts, self.kinds, len(self.steps), self.restarts
+        slips = sum(len(step.slips) for step in self.steps)
+        return self.doubts, self.kinds, len(self.steps), slips, self.restarts
 
     def making(self, step: WrongStep) -> Account:
         known = {slip for earlier in self.steps for slip in earlier.slips if slip in POOLING}
@@ -195,8 +198,8 @@ class Inquiry:
 
     def _written(self, x: Array) -> Estimate:
         if self.p.habit.decimals is None:
-            return self.p.habit.kept(exactly(x))
-        return stacked(map(self.p.habit.written, row) for row in x.tolist())
+            return self.p.habit.kept(exactly(x)) + UNDERFLOW
+        return stacked(map(self.p.habit.written, row) for row in x.tolist()) + UNDERFLOW
 
 
 def _continued(account: Account, step: WrongStep, fitting: list[Slips]) -> list[Account]:

@@ -26,7 +26,7 @@ from nn.tutor.candidates import COMMONEST, SUM_FOR_MEAN
 from nn.tutor.forward import RoundedPass
 
 if TYPE_CHECKING:
-    from nn.explaining.explanation import Explanation
+    from nn.explaining.explanation import Array, Explanation
 
 SMALL = 2000  # samples × weights. Nobody works more by hand.
 
@@ -170,7 +170,7 @@ def _failed(found: Inquiry, account: Account, mistakes: Sequence[Mistake]) -> It
 
 def _done_right(found: Inquiry, account: Account) -> Iterator[Block]:
     """The first number that is wrong, and then the step with the true numbers."""
-    e, (l, formula, _, name), figures = found.e, account.steps[0], Figures(found.e.precision)
+    e, (l, formula, slips, name), figures = found.e, account.steps[0], Figures(found.e.precision)
     k = 0  # the sample to show
     if name:
         theirs, ours = found.reading.arrays[name, l], work.right_array(e, name, l)
@@ -187,6 +187,9 @@ def _done_right(found: Inquiry, account: Account) -> Iterator[Block]:
             wrong, right = told_apart(theirs[i, j], ours[i, j], e.precision)
             whose = f" for sample {k + 1}" if name == "delta" and len(e.samples) > 1 else ""
             yield Paragraph(symbol, f"{whose} is ", right, ", not ", wrong, ".")
+            if not slips and (factor := _common_factor(theirs, ours)):
+                times = figures.of(factor)
+                yield Paragraph("Each number in that array is ", times, " times what it should be.")
     if len(e.samples) > 1:
         yield Paragraph(f"Here is the step for sample {k + 1}, with its own cost:")
     if formula < 3:
@@ -197,6 +200,13 @@ def _done_right(found: Inquiry, account: Account) -> Iterator[Block]:
     if len(e.samples) > 1:
         whole, *parts = (getattr(each, name)[l] for each in (e, *e.samples))
         yield formulas.over_samples(e, e.symbols(name[1], l), parts, whole, figures)
+
+
+def _common_factor(theirs: Array, ours: Array) -> float | None:
+    """Such as a learning rate that was multiplied in. One number alone would always have one."""
+    factor = float((theirs * ours).sum() / (ours * ours).sum())
+    is_telling = len(set(abs(ours[ours != 0]))) > 1
+    return factor if is_telling and np.allclose(theirs, factor * ours, 1e-4, 0) else None
 
 
 def _on_layout(found: Inquiry) -> Iterator[Block]:

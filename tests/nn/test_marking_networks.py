@@ -181,3 +181,44 @@ def test_the_lesson_names_its_bug_and_passes_once_that_is_mended(capsys):
     assert "Layer 4 is right. Layer 3, formula 2: f′ is taken at a" in capsys.readouterr().out
     exec(source.replace("fprime(activations[-k])", "fprime(zs[-k])"), {})
     assert "Mended" in capsys.readouterr().out
+
+
+def xor_gradients():
+    """The network, and its gradients summed over the samples, with a row for each input."""
+    rng = np.random.default_rng(1)
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0], [1], [1], [0]])
+    W, V = rng.normal(size=(2, 4)), rng.normal(size=(4, 1))
+    h = 1 / (1 + np.exp(-X @ W))
+    out = 1 / (1 + np.exp(-h @ V))
+    last = (out - y) * out * (1 - out)
+    model = nn.MLP.from_arrays([W.T, V.T], None, activation="sigmoid", output_activation="sigmoid")
+    return nn.explain(model, X, y), [X.T @ (last @ V.T * h * (1 - h)), h.T @ last]
+
+
+def test_two_slips_are_not_mixed_up_with_an_account_that_takes_three():
+    explanation, sums = xor_gradients()
+    sign, pooling = explanation.check(dW=[-x for x in sums]).mistakes
+    assert sign.causes == ("the sign is wrong",)
+    assert pooling.causes == ("the sum over the samples is taken in place of their mean",)
+
+
+def test_a_learning_rate_multiplied_in_shows_as_a_common_factor():
+    explanation, sums = xor_gradients()
+    assert "is 0.1 times" in str(explanation.check(dW=[0.1 * x / 4 for x in sums]))
+    assert "times" not in str(explanation.check(dW=[x / 4 + 0.1 for x in sums]))
+
+
+def test_formula_two_breaks_before_its_second_side_to_fit_a_notebook():
+    model = nn.MLP(2, [3, 2], activation="sigmoid", output_activation="sigmoid", seed=0)
+    e = nn.explain(model, [1, 2], [0, 1])
+    formula = e.check(delta={3: e.delta[3], 2: e.da[2]})._repr_markdown_().split("$$")[-2]
+    assert [line.count("odot") for line in formula.split("[6pt]")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("dtype", "x"), [(np.float32, 95), (np.float64, 720)])
+def test_a_sigmoid_that_underflows_in_right_code_is_no_mistake(dtype, x):
+    W = np.array([[-1], [0.01 / 3]], dtype)
+    with np.errstate(over="ignore"):
+        a = 1 / (1 + np.exp(-W * x))
+    model = nn.MLP.from_arrays([W], None, output_activation="sigmoid")
+    assert a[0] == 0 and nn.explain(model, [x], [1, 1]).check(dW=[(a - 1) * a * (1 - a) * x]).ok

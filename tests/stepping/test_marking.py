@@ -68,7 +68,9 @@ def test_a_slip_at_a_node_that_was_left_out_counts_once(fork):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_right_work_passes_however_it_was_rounded(style):
-    for seed in range(25):
+    # In 50, 239 and 453 the gradients round to 0. In 178 and 491, 10.58 and 10.89 lose a digit.
+    # In 957, 1041 and 1525, rounded paths add up to nearly a whole number.
+    for seed in [*range(25), 50, 239, 453, 178, 491, 957, 1041, 1525]:
         nodes, recipe = problem(seed)
         assert Backprop(nodes[-1]).check(work(nodes, recipe, style)).ok, seed
 
@@ -93,7 +95,8 @@ def test_planted_slips_are_named_where_they_were_made(style):
     ("slope", "passing", "failing"),
     [
         (0.41997, [0.42, 0.419, 0.41, 0.4, np.float32(0.42)], [0.43, 0.421, 0.5, 0, 0.4242]),
-        (-0.003846, [-0.0038, -0.004, -0.003], [0.0038, -0.005, -0.0041, 0]),
+        (-0.003846, [-0.0038, -0.004, -0.003, 0], [0.0038, -0.005, -0.0041]),
+        (0.0062, [0.006, 0.01], [0]),
         (12345.6, [12346, 12300, 12000], [12500, 10000, 12355]),
         (124, [124, 124.00001], [120, 123, 125]),
         (1.0707, [1.07, 1.1], [1, 1.09]),
@@ -103,6 +106,19 @@ def test_what_counts_as_rounded(slope, passing, failing):
     x = Value(1)
     backprop = Backprop(x * slope)
     assert [a for a in [*passing, *failing] if backprop.check({x: a}).ok] == passing
+
+
+def test_a_gradient_rounded_to_zero_passes_with_a_remark():
+    x, w = Value(6), Value(1)
+    report = Backprop(x.sigmoid() + 2.5 * w).check({x: 0, w: 2.5})  # σ′(6) is 0.0025
+    assert report.ok and "Small, but not exactly 0: x." in str(report)
+
+
+def test_a_report_on_rounded_work_quotes_the_number_of_its_worked_step():
+    x = Value(1)
+    z = x + 0
+    report = Backprop(z.sigmoid()).check({z: 0.2, x: -0.2})  # σ′(1) is 0.1966
+    assert "is 0.1966, not −0.2" in str(report)
 
 
 def test_a_missed_path_does_not_pass_for_rounding():

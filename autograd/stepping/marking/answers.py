@@ -34,7 +34,7 @@ def check(walk: Pass, marker: Marker, given: Mapping[Any, Any] | None) -> Report
         notes = map(Paragraph, walk.notes())
         if mistakes:
             return [*_failed(walk, answers, wrong, dict(zip(nodes, mistakes, strict=True))), *notes]
-        return [_passed(walk, answers) if answers else Paragraph(NOTHING), *notes]
+        return [_passed(walk, answers, marker.right) if answers else Paragraph(NOTHING), *notes]
 
     return Report(mistakes, write, empty=not answers)
 
@@ -90,13 +90,18 @@ def _in_dict(walk: Pass, given: Mapping[Any, Any]) -> dict[Value, float]:
     return answers
 
 
-def _passed(walk: Pass, answers: Mapping[Value, float]) -> Paragraph:
+def _passed(walk: Pass, answers: Mapping[Value, float], right: Mapping[Value, float]) -> Paragraph:
     words: list[Math] = [f"All {len(answers):,} gradients are right."]
     if len(answers) == 1:
         words = [walk.narrator.gradient(*answers), " is right."]
-    if left := [node for node in walk.order[1:] if node not in answers]:
-        names = shortened([walk.narrator.shown[node] for node in left[:7]], 6, keep=(5, 0))
-        words.append(f" Not filled in: {', '.join(names)}{'' if len(left) > 6 else '.'}")
+    remarks = {
+        "Not filled in": [node for node in walk.order[1:] if node not in answers],
+        "Small, but not exactly 0": [n for n, x in answers.items() if not x and right.get(n)],
+    }
+    for remark, nodes in remarks.items():
+        if nodes:
+            names = shortened([walk.narrator.shown[node] for node in nodes[:7]], 6, keep=(5, 0))
+            words.append(f" {remark}: {', '.join(names)}{'' if len(nodes) > 6 else '.'}")
     return Paragraph(*words)
 
 

@@ -82,8 +82,9 @@ class Marker:
     def judge(self, node: Value, answer: float, outlets: Sequence[Outlet], habit: Habit) -> Verdict:
         """One answer, given the student's own numbers on the paths out of its node."""
         expected, written = self._expected(node, outlets, habit), habit.written(answer)
+        true = self.right.get(node, 0.0)
         # Someone who gets back to the true number has not made a second mistake.
-        for right in (expected, Estimate(self.right.get(node, 0.0))):
+        for right in (expected, Estimate(true)):
             if right.agrees_with(written):
                 return Verdict(expected.value, right)
 
@@ -91,10 +92,13 @@ class Marker:
             known = slips_of(outlets, habit) if outlets else [Slip(slips.SIGN, None, -expected)]
             fitting = [slip for slip in known if slip.gives.agrees_with(written)]
             fitting = [slip for slip in fitting if not expected.covers(slip.gives.value)]
+            # A slip that leads to the true number is only rounding that happens to look like one.
+            fitting = [slip for slip in fitting if not slip.gives.covers(true)]
             named = {slip.wording for slip in fitting}
             return [(node, slip) for slip in fitting if WIDER.get(slip.wording) not in named]
 
-        return Verdict(expected.value, None, find_slips)
+        # If only rounding sets the two apart, quote the number that the worked step will show.
+        return Verdict(true if expected.covers(true) else expected.value, None, find_slips)
 
     def mark(self, answers: Mapping[Value, float]) -> dict[Value, Verdict]:
         """The wrong answers, in the order of the pass."""

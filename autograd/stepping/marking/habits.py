@@ -58,7 +58,7 @@ class Habit:
         """A result that the student noted down, and we never see."""
         if self.working is None or not math.isfinite(x.value + x.error):
             return Estimate(x.value, x.error + self.noise * abs(x.value))
-        if x.error < 1e-9 and _is_round(x.value):
+        if x.error < 1e-9 and _is_never_rounded(x.value):
             return Estimate(x.value, x.error + EXACT.noise * abs(x.value))
         ends = [self.working.rounded(x.value + k * x.error, self.cuts) for k in (-1, 1)]
         error = max(x.error, *(abs(end - x.value) for end in ends))
@@ -89,7 +89,7 @@ class Habit:
 
     def _last_place(self, x: float, decimals: int) -> float:
         if x == 0:
-            return 10.0**-decimals if decimals >= LEAST.decimals else 0.0
+            return 10.0 ** -max(decimals, LEAST.decimals)
         digits = digits_of(x)
         unit = _unit(x, digits)
         if self.sparing and digits == 1 and not self.cuts:
@@ -122,8 +122,9 @@ def habits_for(
     long = [number for x in inexact if x not in by_hand for number in x]
     if not (short or long):  # a 0 does not tell to how many decimals it is rounded
         long = [number for x, _ in arrays for number in x if number % 1]
-    shown = [numbers for numbers in (long, short) if numbers] or [[]]
-    groups = [group for numbers in shown for group in habits_behind(numbers, small=small)]
+    if not (short or long):  # arrays of nothing but zeros may never have been filled in
+        return [[Habit(decimals=4)]]
+    groups = [group for x in (long, short) if x for group in habits_behind(x, small=small)]
     if not short_givens:  # only code does a forward pass on such numbers
         groups = [[habit for habit in group if not habit.early] for group in groups]
         groups = [group for group in groups if group]
@@ -137,8 +138,9 @@ def habits_behind(shown: Sequence[float], *, small: bool = True) -> list[list[Ha
     Only a `small` problem can have had its forward pass done by hand.
     """
     numbers = [x for x in shown if x and math.isfinite(x)][:MOST_READ]
-    if not numbers:
-        return [[Habit(decimals=4)]]  # a bare 0 can stand only for something tiny
+    if not numbers:  # there are only zeros, and a float cannot tell 0.00 from 0.0000
+        habit = Habit(decimals=LEAST.decimals)
+        return [[habit, *_rounding_early(habit)]] if small else [[habit]]
     digits = [digits_of(x) for x in numbers]
     decimals = [n - 1 - _exponent(x) for x, n in zip(numbers, digits, strict=True)]
     most_digits, most_decimals = max(digits), min(max(decimals), ANY)
@@ -182,7 +184,7 @@ def fit_for(
 
     So 120 is no way to write 124, and 12 for 12.5 is a slip if some slip gives exactly 12.
     """
-    if not all(map(_is_round, right)):
+    if not all(map(_is_round, (*answers, *right))):
         return groups
     if all(abs(x) < 1e4 and _is_close(x, round(x)) for x in (*answers, *right)):
         return [[Habit()]]
@@ -258,6 +260,11 @@ def _is_close(a: float, b: float) -> bool:
 
 def _is_round(x: float) -> bool:
     return abs(x) < 1e6 and _is_close(x, round(x, 2 if abs(x) < 100 else 0))
+
+
+def _is_never_rounded(x: float) -> bool:
+    """10.58 is round enough, but someone who keeps three digits makes it 10.6."""
+    return _is_round(x) and (_is_close(x, round(x)) or _is_close(x, LEAST.rounded(x)))
 
 
 def _as_single(x: float) -> float:
