@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from autograd import Backprop, Value, maximum, ops, primitive, special, sqrt
+from autograd import Backprop, Value, array, maximum, ops, primitive, special, sqrt
 from autograd.cli.expressions import read_expression
 from autograd.stepping import is_stale
 from autograd.stepping.formulas import forward_formula, slope_formulas
@@ -108,3 +108,9 @@ def test_a_primitive_that_fails_on_changed_data_is_stale():
 def test_a_singular_point_is_not_mistaken_for_changed_data(number):
     x = Value(number)
     assert not any(map(is_stale, [x.log(), x.sqrt(), 1 / x, x / x, x**x, x.relu(), abs(x)]))
+
+
+def test_a_wide_max_is_shortened_as_a_sum_is():
+    xs = [Value(k, label=f"x{k}") for k in range(12)]
+    step = Backprop(array(xs).max()).step()
+    assert "max(x₀, x₁, …, x₁₁)" in str(step)
