@@ -7,9 +7,12 @@ import numbers
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from autograd import ops
 from autograd.derivatives.graph import Graph
 from autograd.derivatives.numpy_table.advice import advise
+from autograd.derivatives.numpy_table.missing import show_nans_to_pandas
 from autograd.derivatives.trees import Numbers, Structure, flatten, is_flag, shaped
 from autograd.derivatives.wrapping import Function
 from autograd.engine.operands import is_numpy
@@ -73,6 +76,7 @@ class PickedArguments:
         has_numpy = any(map(is_numpy, [*self.numbers.leaves, *self.args, *kwargs.values()]))
         outer = standing_in_for_numpy.get(), refusals.get(), cells_expected.get()
         refused = list[TypeError]()
+        show_nans_to_pandas()
         try:
             standing_in_for_numpy.set(outer[0] or has_numpy)
             refusals.set(refused)
@@ -129,7 +133,7 @@ class Call:
         since = next(serials)
         try:
             result = self.arguments.passed_to(f, inputs, kwargs)
-        except (TypeError, ValueError, AttributeError) as error:
+        except (TypeError, ValueError, AttributeError, NotImplementedError) as error:
             advise(error)
             raise
         if has_aux:
@@ -183,17 +187,25 @@ def _split_off_aux(pair: Any, inputs: Sequence[Value], since: int) -> tuple[Any,
             f"With has_aux=True the function must return (result, aux), not {describe(pair)}."
         )
     leaves, structure = flatten(pair[1])
-    held = [leaf.ravel().tolist() if _holds_objects(leaf) else [leaf] for leaf in leaves]
+    held = [np.ravel(np.asarray(x)).tolist() if _holds_objects(x) else [x] for x in leaves]
     graph = Graph([x for items in held for x in items], inputs, since)
 
-    def handed_on(x: Any) -> Any:
+    def number(x: Any) -> Any:
         return graph.handed_out(x) if isinstance(x, Value) else bool(x) if type(x) is Truth else x
 
-    return pair[0], structure.fill(
-        shaped(list(map(handed_on, items)), leaf.shape if _holds_objects(leaf) else None)
-        for leaf, items in zip(leaves, held, strict=True)
-    )
+    def handed_on(leaf: Any, items: list[Any]) -> Any:
+        if not _holds_objects(leaf):
+            return number(leaf)
+        if not is_numpy(leaf):
+            return leaf.map(number)  # which keeps pandas' labels
+        # The ints in an array of ours, such as those from `np.zeros_like`, stand for floats.
+        plain = shaped([float(x) if type(x) is int else number(x) for x in items], leaf.shape)
+        return np.ma.array(plain, mask=leaf.mask) if hasattr(leaf, "mask") else plain
+
+    return pair[0], structure.fill(map(handed_on, leaves, held))
 
 
 def _holds_objects(leaf: Any) -> bool:
-    return is_numpy(leaf) and leaf.dtype == object
+    """Whether it is an array, a series or a frame that may have `Value`s in it."""
+    is_array = is_numpy(leaf) or hasattr(leaf, "iloc")
+    return is_array and np.asarray(leaf).dtype == object

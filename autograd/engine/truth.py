@@ -50,6 +50,12 @@ class Truth:
 
         return numpy.array(self.holds, dtype)
 
+    def __getattr__(self, name: str) -> Any:
+        """The methods of NumPy's bool, such as `astype` and `any`."""
+        if name not in ("astype", "any", "all", "sum", "item"):
+            raise AttributeError(f"A comparison has no attribute {name!r}.")
+        return getattr(self.__array__()[()], name)
+
     __int__ = __index__ = _as_a_bool_would(int)
     __float__, __hash__, __repr__, __format__ = map(_as_a_bool_would, (float, hash, repr, format))
     __radd__ = _as_a_bool_would(operator.add, swapped=True)

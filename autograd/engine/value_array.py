@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 
 from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.operands import Operand, as_number, choose
+from autograd.engine.truth import Truth
 from autograd.support.wording import describe
 
 # True under `grad` and in a trace, where a new array of floats may yet be given something else.
 cells_expected = ContextVar("cells_expected", default=False)
+_SMALL_TYPES = np.bool_, Truth, np.integer, np.float32, np.float16
 
 
 def array(x: Any) -> NDArray[Any]:
@@ -43,6 +45,15 @@ def array(x: Any) -> NDArray[Any]:
     return made
 
 
+def _as_stored(x: Any) -> Any:
+    """What a cell keeps of `x`. In NumPy's own types, True + True is True, and ints wrap round."""
+    if type(x) is list or type(x) is tuple:
+        return list(map(_as_stored, x))
+    if not isinstance(x, _SMALL_TYPES):
+        return x
+    return int(x) if isinstance(x, np.integer) else np.float64(x)
+
+
 def _as_function(name: str) -> Any:
     return lambda self, /, *args, **kwargs: getattr(np, name)(self, *args, **kwargs)
 
@@ -58,6 +69,12 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
         _as_function, "argpartition nonzero searchsorted".split()
     )
     round, std, take = map(_as_function, "round std take".split())
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        np.ndarray.__setitem__(self, index, _as_stored(value))
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:  # type: ignore[override]
         return np.clip(self, min, max, out)

@@ -18,6 +18,7 @@ from autograd.engine.value_array import Mask, ValueArray, cells_expected
 
 _tracing: list[int] = []  # the threads that are
 _lock = threading.Lock()
+_usual_set = ValueArray.__setitem__
 
 
 def _is_traced(index: Any) -> bool:
@@ -36,7 +37,7 @@ def _get(table: ValueArray, index: Any) -> Any:
 def _set(table: ValueArray, index: Any, value: Any) -> None:
     if type(index) is Mask and index.shape == table.shape and np.ndim(value) == 0:
         index, value = ..., np.where(index, value, table)  # x[x < 0] = 0 needs no branch
-    np.ndarray.__setitem__(table, index, value)
+    _usual_set(table, index, value)
 
 
 @contextlib.contextmanager
@@ -53,4 +54,5 @@ def tracing_arrays() -> Iterator[None]:
         with _lock:
             _tracing.remove(threading.get_ident())
             if not _tracing:
-                del ValueArray.__getitem__, ValueArray.__setitem__
+                del ValueArray.__getitem__
+                ValueArray.__setitem__ = _usual_set  # type: ignore[method-assign]

@@ -5,6 +5,7 @@
 - `ufuncs.py`    functions of one element at a time, such as `np.log`, with their `reduce` and `out`
 - `elements.py`  what each of those does to one element
 - `routines.py`  functions of whole arrays, from `selecting.py`, `ordering.py` and `formulas.py`
+- `missing.py`   how pandas comes to see a NaN in a `Value`
 - `advice.py`    the errors for all that cannot work
 """
 

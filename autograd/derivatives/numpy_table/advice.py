@@ -26,6 +26,10 @@ _BY_MODULE = {
     "numpy.ma": "A masked array cannot do this on Values. Use np.where, or index with its mask.",
     "pandas": "pandas cannot do this on Values. Use NumPy's functions on autograd.array(column).",
 }
+_BY_MESSAGE = {
+    "'complex'": "A Value is a real number. Keep the real and imaginary parts as two of them.",
+    "object_'> not inexact": "Values are in float64, so write np.finfo(float).",
+}
 _SIGNS_OF_A_PLAIN_ARRAY = "ufunc", "dtype('O')", "'float' object has no", "'Value' object has no"
 _FOR_A_PLAIN_ARRAY = (
     "NumPy cannot do this on a list of Values, or on what np.array or np.asarray makes of them. "
@@ -42,6 +46,7 @@ def advise(error: Exception) -> None:
         for name, note in _BY_MODULE.items()
         if any(module.startswith(f"{name}.") for module in modules)
     ]
+    notes += [note for sign, note in _BY_MESSAGE.items() if sign in str(error)]
     if any(sign in str(error) for sign in _SIGNS_OF_A_PLAIN_ARRAY):
         notes.append(_FOR_A_PLAIN_ARRAY)
     if notes and notes[0] not in getattr(error, "__notes__", ()):  # as it is, under `hessian`

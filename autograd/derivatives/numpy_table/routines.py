@@ -67,8 +67,17 @@ def _piecewise(x: Any, condlist: Any, *args: Any, **kwargs: Any) -> Any:
     return _numpys_own(np.piecewise, x, np.asarray(condlist), *args, **kwargs)  # real bools
 
 
+def _with_room_for_values(function: Function, a: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """NumPy gives the result the type of `a`, though the `Value`s may be in another argument."""
+    if np.asarray(a).dtype.kind in "iuf":
+        a = wrapped(np.asarray(a, float).astype(object))
+    return _numpys_own(function, a, *args, **kwargs)
+
+
 ROUTINES: dict[Function, Function] = {
     np.piecewise: _piecewise,
+    np.insert: partial(_with_room_for_values, np.insert),
+    np.gradient: partial(_with_room_for_values, np.gradient),
     np.result_type: lambda *arrays: np.dtype(object),
     np.i0: lambda x: no_rule("numpy.i0"),  # its use of |x| would flatten it at 0
 }

@@ -39,14 +39,16 @@ def copyto(dst: Any, src: Any, casting: Any = None, where: Any = True) -> None:
     stored(src, dst, where)
 
 
-def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **bounds: Any) -> Any:
+def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **how: Any) -> Any:
     """At a bound the slope is still 1, where `np.maximum` would give a half."""
-    low, high = bounds.get("min", a_min), bounds.get("max", a_max)
+    low, high = how.get("min", a_min), how.get("max", a_max)
     if low is not None:
         a = each(lambda x, low: pick((x < low) | (low != low), low, x), a, low)
     if high is not None:
         a = each(lambda x, high: pick((x > high) | (high != high), high, x), a, high)
-    return stored(a.copy() if low is None and high is None else wrapped(a), out)
+    return stored(
+        a.copy() if low is None and high is None else wrapped(a), out, how.get("where", True)
+    )
 
 
 def nan_to_num(

@@ -15,6 +15,7 @@ import numpy as np
 
 from autograd.derivatives.numpy_table.advice import no_rule, writable
 from autograd.derivatives.numpy_table.elements import NUMBERS, ON_TRUTHS, TESTS, pick
+from autograd.derivatives.numpy_table.missing import with_plain_nan
 from autograd.engine.hooks import SeenByNumPy
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import Operand
@@ -97,7 +98,7 @@ def _by_rule(
         else:
             result = getattr(_loop(name), method)(*map(cells, inputs), **how)
     if name in NUMBERS and _is_called_by_pandas():
-        result = each(_with_plain_nan, result)
+        result = each(with_plain_nan, result)  # which its compiled loops, too, will skip
     result = truths(result) if name in TESTS else wrapped(result)
     return stored(result, out[0], where) if out else result
 
@@ -141,12 +142,6 @@ def _has_its_own_way(x: Any) -> bool:
 def _is_called_by_pandas() -> bool:
     caller = sys._getframe(4)  # past this function, `_by_rule`, `call_ufunc` and the hook
     return package_of(caller.f_globals.get("__name__")) == "pandas"
-
-
-def _with_plain_nan(x: Any) -> Any:
-    """pandas skips a NaN as missing, but knows one only in a real float."""
-    number = data_of(x)
-    return number if type(number) is float and number != number else x
 
 
 def _leave_to_others(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: Any) -> Any:
