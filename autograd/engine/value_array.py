@@ -49,6 +49,8 @@ def _as_stored(x: Any) -> Any:
     """What a cell keeps of `x`. In NumPy's own types, True + True is True, and ints wrap round."""
     if type(x) is list or type(x) is tuple:
         return list(map(_as_stored, x))
+    if type(x) is np.ndarray and not x.ndim:
+        x = x[()]
     if not isinstance(x, _SMALL_TYPES):
         return x
     return int(x) if isinstance(x, np.integer) else np.float64(x)

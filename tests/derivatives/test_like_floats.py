@@ -30,6 +30,10 @@ def assert_as_on_floats(f):
         lambda y, x: y.__setitem__(slice(2), [DATA[0] > 0, DATA[1] > 0]),
         lambda y, x: y.__setitem__(0, np.uint8(200)),
         lambda y, x: y.__setitem__(0, np.float32(0.1)),
+        lambda y, x: y.__setitem__(0, np.array(True)),
+        lambda y, x: np.put(y, [0, 1], DATA[0] > 0),
+        lambda y, x: np.putmask(y, DATA > 0, DATA[0] > 0),
+        lambda y, x: np.copyto(y, np.pad(x[:1], 1, constant_values=DATA[0] > 0)),
         lambda y, x: y.fill(DATA[0] > 0),
         lambda y, x: np.copyto(y, DATA[0] > 0),
         lambda y, x: np.clip(x, 0, 1, out=y, where=DATA > 0),
@@ -99,3 +103,8 @@ def test_aux_keeps_labels_and_masks_and_holds_floats():
 def test_an_error_about_types_says_what_to_write(f, advice):
     with pytest.raises((TypeError, ValueError), match=advice):
         grad(f)(DATA)
+
+
+def test_inserting_a_value_among_ints_raises_since_numpy_would_round_it():
+    with pytest.raises(TypeError, match="Rounding"):
+        grad(lambda x: np.insert(np.arange(3), 0, x).sum())(0.5)

@@ -67,17 +67,29 @@ def _piecewise(x: Any, condlist: Any, *args: Any, **kwargs: Any) -> Any:
     return _numpys_own(np.piecewise, x, np.asarray(condlist), *args, **kwargs)  # real bools
 
 
-def _with_room_for_values(function: Function, a: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """NumPy gives the result the type of `a`, though the `Value`s may be in another argument."""
-    if np.asarray(a).dtype.kind in "iuf":
-        a = wrapped(np.asarray(a, float).astype(object))
-    return _numpys_own(function, a, *args, **kwargs)
+def _storing(function: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """These pass `ValueArray.__setitem__` by, so store what they wrote once more, through it."""
+    result = _numpys_own(function, *args, **kwargs)
+    for written in args[:1] if result is None else [result]:
+        if type(written) is ValueArray and written.size:
+            written[...] = written.tolist()
+    return result
+
+
+def _insert(arr: Any, *args: Any, **kwargs: Any) -> Any:
+    """NumPy gives the result the type of `arr`, and floats would have no room for a `Value`."""
+    is_of_floats = np.asarray(arr).dtype.kind == "f"
+    return _storing(np.insert, np.asarray(arr, object) if is_of_floats else arr, *args, **kwargs)
+
+
+def _gradient(f: Any, *spacings: Any, **kwargs: Any) -> Any:
+    return _numpys_own(np.gradient, wrapped(np.asarray(f, object)), *spacings, **kwargs)
 
 
 ROUTINES: dict[Function, Function] = {
     np.piecewise: _piecewise,
-    np.insert: partial(_with_room_for_values, np.insert),
-    np.gradient: partial(_with_room_for_values, np.gradient),
+    np.insert: _insert,
+    np.gradient: _gradient,
     np.result_type: lambda *arrays: np.dtype(object),
     np.i0: lambda x: no_rule("numpy.i0"),  # its use of |x| would flatten it at 0
 }
@@ -85,6 +97,8 @@ for _module in (selecting, ordering, formulas):
     ROUTINES |= {getattr(np, name): getattr(_module, name) for name in _module.__all__}
 for _name in "solve inv det slogdet cholesky norm".split():
     ROUTINES[getattr(np.linalg, _name)] = getattr(linalg, _name)
+for _name in "put putmask place pad".split():
+    ROUTINES[getattr(np, _name)] = partial(_storing, getattr(np, _name))
 # These give positions, which have no derivative.
 for _name in "argmax argmin argsort argpartition searchsorted digitize nonzero".split():
     ROUTINES[getattr(np, _name)] = partial(_on_numbers, getattr(np, _name))
