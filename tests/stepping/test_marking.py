@@ -68,9 +68,9 @@ def test_a_slip_at_a_node_that_was_left_out_counts_once(fork):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_right_work_passes_however_it_was_rounded(style):
-    # In 50, 239 and 453 the gradients round to 0. In 178 and 491, 10.58 and 10.89 lose a digit.
-    # In 957, 1041 and 1525, rounded paths add up to nearly a whole number.
-    for seed in [*range(25), 50, 239, 453, 178, 491, 957, 1041, 1525]:
+    lose_a_digit, round_to_zero = [178, 491], [50, 239, 453, 2780, 3217]
+    look_like_a_slip = [957, 1041, 1525, 2625, 2875, 3116, 3733]
+    for seed in [*range(25), *lose_a_digit, *round_to_zero, *look_like_a_slip]:
         nodes, recipe = problem(seed)
         assert Backprop(nodes[-1]).check(work(nodes, recipe, style)).ok, seed
 

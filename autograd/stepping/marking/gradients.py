@@ -110,12 +110,16 @@ class Marker:
             if short and not any(shown):  # a 0 does not tell to how many decimals it is rounded
                 shown = [x for x in answers.values() if x % 1]
             groups[short] = habits_behind(shown[:SMALL], small=self.small)
+        if self.small and any(answers[node] for node in by_hand):
+            # Beside rounded answers, a long one comes from a calculator: no habit is likelier.
+            groups[False] = [[habit for group in groups[False] for habit in group]]
         follow = functools.cache(lambda habit: self._follow(answers, inexact, habit))
         wrong = {}
         for node in filter(inexact.__contains__, self.order):
             habits = groups[node in by_hand]
             if self.small:
-                habits = fit_for(habits, [answers[node]], [self.right.get(node, 0.0)])
+                rights = [self.right.get(node, 0.0), follow(Habit())[1][node].expected]
+                habits = fit_for(habits, [answers[node]], rights)
             else:  # one pass is all that a large graph can afford
                 habits = habits[-1:]
             verdict = best_verdict(habits, lambda habit: follow(habit)[1][node])  # noqa: B023

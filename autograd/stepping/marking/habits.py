@@ -52,6 +52,7 @@ class Habit:
     cuts: bool = False  # it drops digits, and never rounds up
     early: Precision | None = None  # the forward pass was rounded to just this
     early_slopes: bool = False  # and so were the local derivatives
+    to_zero: bool = False  # even where that left 0.00, though most people then keep more
     sparing: bool = False  # the answers have as few digits as can still be called right
 
     def kept(self, x: Estimate) -> Estimate:
@@ -68,7 +69,7 @@ class Habit:
         """The same, for a number of the forward pass."""
         if self.early is None or not math.isfinite(x.value + x.error):
             return self.kept(x)
-        if _is_round(x.value) or not self.early.rounded(x.value):  # nobody rounds it all away
+        if _is_round(x.value) or not (self.early.rounded(x.value) or self.to_zero):
             return self.kept(x)
         reach = x.error + 1e-4 * self.early.unit(x.value)  # a half may be rounded either way
         span = Estimate.between(*(self.early.rounded(x.value + k * reach) for k in (-1, 1)))
@@ -174,7 +175,8 @@ def habits_behind(shown: Sequence[float], *, small: bool = True) -> list[list[Ha
 
 def _rounding_early(habit: Habit) -> list[Habit]:
     """People round the activations to 0.87, say, and then keep more digits of what follows."""
-    return [replace(habit, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
+    usual = [replace(habit, early=p, early_slopes=too) for p in EARLY for too in (False, True)]
+    return [*usual, replace(habit, early=Precision(LEAST.decimals), to_zero=True)]
 
 
 def fit_for(
