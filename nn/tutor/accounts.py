@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -122,12 +122,15 @@ class Inquiry:
     def _gradients(self, start: Account, l: int, most: int, harmless: bool) -> list[Account]:
         """Each way to go on from a layer's δ. Slips that change nothing count if `harmless`."""
         accounts = [start]
-        for name, formula, make in ("dW", 3, candidates.for_dW), ("db", 4, candidates.for_db):
+        for name, formula in ("dW", 3), ("db", 4):
             if (name, l) not in self.written:
                 continue
             if start.delta is None:
                 accounts = [replace(a, unjudged=a.unjudged + 1) for a in accounts]
                 continue
+            rows, columns = self.written[name, l].value.shape
+            for_dW = partial(candidates.for_dW, square=rows == columns)
+            make = for_dW if name == "dW" else candidates.for_db
             right, *others = make(self.p, l, start.delta, start.scale, most)
             fitting = [option for option in others if _fits(option[1], self.written[name, l])]
             fitting = _distinct([right, *fitting], harmless)

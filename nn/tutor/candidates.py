@@ -57,17 +57,23 @@ def for_delta(
     return _products(most, arriving, list(_slopes(p, l)) if most else [((), p.fprime(l))], SIGNS)
 
 
-def for_dW(p: RoundedPass, l: int, delta: Estimate, scale: float, most: int) -> Candidates:
-    """Formula 3."""
+def for_dW(
+    p: RoundedPass, l: int, delta: Estimate, scale: float, most: int, *, square: bool
+) -> Candidates:
+    """Formula 3. `square` tells whether the student's matrix is."""
     if not most:
         return _pooled(
             p, [((), p.dot(transposed(delta), p.a[l - 1]))], p.rest["dW", l], scale, most
         )
-    inputs = {(): p.a[l - 1], (OWN_A,): p.a[l]} | ({(Z_FOR_A,): p.z[l - 1]} if l > 2 else {})
+    inputs: dict[Slips, Estimate] = {(): p.a[l - 1]}
+    if square:  # nothing else can fit, and for a wide layer n × n is far more than its weights
+        inputs[OWN_A,] = p.a[l]
+    if l > 2:
+        inputs[Z_FOR_A,] = p.z[l - 1]
     sums: Candidates = [(slips, p.dot(transposed(delta), a)) for slips, a in inputs.items()]
     if delta.value.shape == p.a[l - 1].value.shape:
         sums.append(((TURNED,), transposed(sums[0][1])))
-    if p.a[l].value.shape != p.a[l - 1].value.shape:  # its shape is then no guide to its layout
+    elif square:  # its shape is then no guide to its layout
         sums.append(((OWN_A,), transposed(sums[1][1])))
     return _pooled(p, sums, p.rest["dW", l], scale, most)
 

@@ -1,6 +1,7 @@
 """`Explanation.check`, on backpropagation that students wrote in NumPy."""
 
 import random
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -222,3 +223,15 @@ def test_a_sigmoid_that_underflows_in_right_code_is_no_mistake(dtype, x):
         a = 1 / (1 + np.exp(-W * x))
     model = nn.MLP.from_arrays([W], None, output_activation="sigmoid")
     assert a[0] == 0 and nn.explain(model, [x], [1, 1]).check(dW=[(a - 1) * a * (1 - a) * x]).ok
+
+
+def test_marking_a_wide_layer_needs_no_matrix_of_neurons_by_neurons():
+    n = 1000
+    e = case_of([2, n, 1]).explain()
+    tracemalloc.start()
+    try:
+        report = e.check(dW=[-e.dW[2], e.dW[3]], db=e.db)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert places(report) == [(2, 3)] and peak < 8 * n * n
