@@ -44,9 +44,12 @@ def samples_of(x: Any, y: Any, layers: Layers) -> tuple[list[tuple[list[float], 
     n_in, rows = len(layers[2][0].w), _listed(x, "x")
     if not rows:
         raise ValueError(f"x is empty. Give the {n_in} inputs of a sample, or a list of samples.")
-    if len(rows) == n_in > 1 and _is_column(rows):  # as textbooks write one sample
-        rows, y = [row[0] for row in rows], _target(y)
-        y = [row[0] for row in y] if _is_column(y) else y
+    if len(rows) == n_in and _is_column(rows):  # as textbooks write one sample
+        y = _target(y)
+        # A 1 × 1 matrix is also a list of one sample, unless y has a row for each of its outputs.
+        if n_in > 1 or (_is_column(y) and len(y) == len(layers[max(layers)]) > 1):
+            rows = [row[0] for row in rows]
+            y = [row[0] for row in y] if _is_column(y) else y
     if _all_are(rows, Value | numbers.Real) and (n_in > 1 or len(rows) == 1):
         _check_size(1, layers)
         return [(_inputs(rows, n_in, "x"), _target(y))], False

@@ -295,6 +295,15 @@ def test_a_sample_can_be_a_column_as_in_a_textbook():
     assert explanation.dW[2].tolist() == [[-2, 2], [-1, 1]]  # (Wx − y) xᵀ
 
 
+def test_a_column_of_one_input_is_one_sample_if_its_target_is_a_column_too():
+    model = nn.MLP.from_arrays([[[2], [3]]], None, activation=None)
+    x, y = np.array([[2]]), np.array([[1], [0]])
+    assert nn.explain(model, x, y).delta[2].tolist() == [3, 6]  # Wx − y
+    assert nn.explain(model, x, y.T).delta[2].tolist() == [[3, 6]]  # a list of one sample
+    with pytest.raises(ValueError, match="x has 1 samples, but y has 3"):
+        nn.explain(model, x, np.zeros((3, 1)))
+
+
 def test_a_layer_counted_another_way_is_told_how_layers_are_counted():
     with pytest.raises(KeyError, match=r"layers \[2, 3\]. The input is layer 1"):
         nn.explain(*two_one_two()).dW[1]
