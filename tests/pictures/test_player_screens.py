@@ -132,6 +132,18 @@ def test_a_player_further_down_a_notebook_is_ready_and_can_fill_the_screen(page)
     assert player.locator(".screen").evaluate("x => x.clientHeight") == 720
 
 
+def test_a_player_out_of_view_is_ready_even_if_its_frame_gets_a_size_late(page):
+    above = '<style id="late">iframe { display: none }</style><div style="height: 3000px"></div>'
+    page.set_content(above + five_nodes()._repr_html_())
+    player = page.frame_locator("iframe")
+    player.locator(".started").evaluate("""async () => {
+        await document.fonts.load('1em "Stepgrad Math"');
+        await new Promise(setTimeout);
+    }""")
+    page.locator("#late").evaluate("style => style.remove()")
+    player.get_by_text("1 / 9").wait_for()
+
+
 def test_ctrl_and_the_wheel_zoom_about_the_pointer_and_a_drag_pans(page):
     show(page, five_nodes())
     whole = middle(page, "#n0")

@@ -2,6 +2,7 @@
 // was written: all that happens here is showing, hiding and highlighting.
 
 const MILLISECONDS_PER_FRAME = 1400;
+const MILLISECONDS_TO_FIRST_RETRY = 20;
 const KEYS = {
   ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous",
   Home: "first", End: "last", " ": "play", Escape: "deselect",
@@ -153,10 +154,15 @@ function startPlayer(player) {
     arrange(screen, camera, panel, recording);
     paint(false);
   }
+  // A frame may be told its size late, and while it is scrolled out of view no observer says so.
+  function layOutOnceSized(wait = MILLISECONDS_TO_FIRST_RETRY) {
+    layOut();
+    if (!laidOutFor) setTimeout(() => layOutOnceSized(2 * wait), wait);
+  }
   paint(false);
   // Formulas have their true size only once their font is ready.
   document.fonts.load('1em "Stepgrad Math"').finally(() => {
-    layOut(); // an observer says nothing in a frame that is scrolled out of view
+    layOutOnceSized();
     new ResizeObserver(layOut).observe(player);
   });
 }
