@@ -78,6 +78,17 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
     def fill(self, value: Any) -> None:
         self[...] = value
 
+    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+        cells(self).put(indices, _as_stored(values), mode)
+
+    @property
+    def flat(self) -> Any:
+        return _Flat(super().flat)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[...] = value
+
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:  # type: ignore[override]
         return np.clip(self, min, max, out)
 
@@ -90,6 +101,27 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
         if kind == "b":
             return self != 0
         return wrapped(cells(self).astype(object if kind == "f" else dtype, *args, **kwargs))
+
+
+def _as_on_flatiter(name: str) -> Any:
+    return lambda self, /, *args, **kwargs: getattr(self.flatiter, name)(*args, **kwargs)
+
+
+class _Flat:
+    """NumPy's `x.flat`, except for what it stores. That type cannot be subclassed."""
+
+    __getitem__, __len__, __iter__, __next__, __array__, __getattr__ = map(
+        _as_on_flatiter, "__getitem__ __len__ __iter__ __next__ __array__ __getattribute__".split()
+    )
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(
+        _as_on_flatiter, "__eq__ __ne__ __lt__ __le__ __gt__ __ge__".split()
+    )
+
+    def __init__(self, flatiter: Any) -> None:
+        self.flatiter = flatiter
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.flatiter[index] = _as_stored(value)
 
 
 class Mask(SeenByNumPy, NDArrayOperatorsMixin):

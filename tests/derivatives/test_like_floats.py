@@ -31,6 +31,11 @@ def assert_as_on_floats(f):
         lambda y, x: y.__setitem__(0, np.uint8(200)),
         lambda y, x: y.__setitem__(0, np.float32(0.1)),
         lambda y, x: y.__setitem__(0, np.array(True)),
+        lambda y, x: y.flat.__setitem__(..., DATA[0] > 0),
+        lambda y, x: y[::-1].flat.__setitem__(slice(2), [DATA[0] > 0, x.flat[1]]),
+        lambda y, x: setattr(y, "flat", DATA[0] > 0),
+        lambda y, x: np.fill_diagonal(y.reshape(1, 3), DATA[0] > 0),
+        lambda y, x: y.put([0, 1], DATA[0] > 0),
         lambda y, x: np.put(y, [0, 1], DATA[0] > 0),
         lambda y, x: np.putmask(y, DATA > 0, DATA[0] > 0),
         lambda y, x: np.copyto(y, np.pad(x[:1], 1, constant_values=DATA[0] > 0)),
@@ -108,3 +113,13 @@ def test_an_error_about_types_says_what_to_write(f, advice):
 def test_inserting_a_value_among_ints_raises_since_numpy_would_round_it():
     with pytest.raises(TypeError, match="Rounding"):
         grad(lambda x: np.insert(np.arange(3), 0, x).sum())(0.5)
+
+
+def test_flat_reads_as_it_does_on_floats():
+    def f(x):
+        rest = x.flat
+        first = next(rest)
+        whole = np.dot(x.flat, DATA) + np.sum(x.flat[1:]) + x.flat.copy()[2] * len(x.flat)
+        return first * sum(rest) + whole + (x * (x.flat > 0)).sum() + (x * (x.flat != 5)).sum()
+
+    assert_as_on_floats(f)
