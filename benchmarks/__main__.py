@@ -7,7 +7,7 @@ from benchmarks.timing import RESULTS
 
 SUITES = (
     "engine teaching derivatives training native jobs_arrays jobs_special "
-    "jobs_indexing untuned sweep"
+    "jobs_indexing untuned never_loses sweep"
 ).split()
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -86,7 +86,10 @@ def _kept(
         name, warned = f"nn.{caller} of {type(model).__name__}", programs.warned[caller]
         count = len(trained) if use == "fit" else None
         roots = [model] if loss is None else [model, loss]
-        batched = Batched(name, f, parameters, trained=count, roots=roots, warned=warned)
+        old = batched if old_key == key else None
+        batched = Batched(
+            name, f, parameters, trained=count, roots=roots, warned=warned, replaces=old
+        )
         programs.latest[use] = key, batched
     return batched
 

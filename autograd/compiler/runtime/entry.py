@@ -11,6 +11,8 @@ cost more than the work. For `f(x, n=3)` that reads a global `k`, this writes ro
                 if result is not None:
                     return path.finish(result)
         return general(*args, **kwargs)
+
+It also credits each such call to the account, and tries no path while that is in debt.
 """
 
 from __future__ import annotations
@@ -22,6 +24,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.generated import GeneratedCode
+from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.trace.state.watch import Watch
 from autograd.derivatives.trees import LEAF, Numbers, Structure
@@ -33,13 +36,15 @@ def entry(
     arguments: Arguments,
     watch: Watch,
     paths: Sequence[Any],
+    account: CostAccount,
     general: Function,
     *,
     copies: bool = True,
 ) -> Function:
     """Without `copies`, an array that is not contiguous goes to `general`."""
     code = GeneratedCode()
-    checks: list[str] = []
+    balance = f"{code.name(account)}.balance"
+    checks = [f"{balance} >= 0.0"]
     traced: list[str] = []
     leaves = zip(arguments.leaves, arguments.kinds, strict=True)
     names = (f"a{n}" for n in itertools.count())
@@ -90,7 +95,10 @@ def entry(
         " else:",
         f"  for path in {code.name(paths)}:",
         f"   result = path.kernel({', '.join(traced)})",
-        "   if result is not None: return path.finish(result)",
+        "   if result is not None:",
+        f"    {balance} += path.gain",
+        "    path.served += 1",
+        "    return path.finish(result)",
         f" return {code.name(general)}(*args, **kwargs)",
     )
     return code.function("entry")

@@ -11,8 +11,8 @@ import numpy as np
 
 from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.runtime.cache import Observe, Outcome
+from autograd.compiler.runtime.measuring import MeteredTape
 from autograd.compiler.trace import integers
-from autograd.compiler.trace.symbols import Tape
 from autograd.derivatives.trees import Numbers, Structure, flatten, shaped, slices, spread
 from autograd.engine.operands import Operand
 from autograd.engine.value_array import Mask, cells
@@ -33,10 +33,11 @@ class Invocation:
     def inputs(self) -> list[float]:
         return spread(self.arguments.traced())
 
-    def run_traced(self, tape: Tape) -> list[Any]:
+    def run_traced(self, tape: MeteredTape) -> list[Any]:
         """The numbers of the result, on new inputs of the tape."""
         arguments = self.arguments
         leaves, shapes = list(arguments.leaves), arguments.shapes()
+        tape.expect(sum(np.size(leaves[n]) for n in arguments.places))
         symbols = integers.traced(tape, [leaves[n] for n in arguments.places])
         for n, shape, at in zip(arguments.places, shapes, slices(shapes), strict=True):
             traced = shaped(symbols[at], shape)

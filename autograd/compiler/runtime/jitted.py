@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import functools
+import math
 import numbers
 from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
 
 from autograd.compiler import cpython
 from autograd.compiler.program import Program
-from autograd.compiler.runtime import tiering
+from autograd.compiler.runtime import measuring, tiering
+from autograd.compiler.runtime.account import ALLOWANCE, MARGIN, CostAccount
 from autograd.compiler.runtime.arguments import Arguments
-from autograd.compiler.runtime.cache import PathCache, is_tracing, warn_not_compiled
+from autograd.compiler.runtime.cache import (
+    KEEPS_CHANGING,
+    PathCache,
+    can_trace,
+    is_tracing,
+    warn_not_compiled,
+)
 from autograd.compiler.runtime.entry import entry, finisher
 from autograd.compiler.runtime.invocation import Invocation
 from autograd.compiler.runtime.path import CallPath
@@ -20,10 +28,13 @@ from autograd.derivatives.trees import Numbers
 from autograd.derivatives.wrapping import Function, Wrapper
 
 MOST_CACHES = 32
-TRACE_BUDGET = 64  # traces that we will pay for before any has been used
 INTERPRETED_CALLS = 8
 SHORT_PROGRAM = 1000
 CALLS_ALIKE = 8
+# Rough nanoseconds for a call, and for each leaf of its arguments: in an entry, and without one.
+ENTRY_CALL, ENTRY_LEAF, GENERAL_CALL, GENERAL_LEAF = 200, 30, 10e3, 700
+AFTER_A_REST = ALLOWANCE / 40  # the balance with which we try again
+SLOW_CHECK = 5e3  # of outer state, which is then worth a warning
 
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
@@ -101,7 +112,8 @@ class Jitted(Wrapper):
         super().__init__(name, f, rows, shared, backend)
         self._rows, self._shared, self._backend = rows, shared, tiering.chosen(backend)
         self._caches: dict[Any, PathCache] = {}  # one for each kind of call
-        self._budget: float = TRACE_BUDGET
+        self._account = CostAccount(self._backend)
+        self._plain: float = measuring.PLAIN_CALL  # as the latest cache has it
         self._warnings: set[str] = set()
         self._recent: list[tuple[PathCache | None, int]] = []  # with each call's number of rows
         self._leave_entry()
@@ -124,16 +136,54 @@ class Jitted(Wrapper):
         f, arguments = self.__wrapped__, Arguments(args, kwargs)
         if arguments.holds_values or is_tracing():
             return f(*args, **kwargs)
-        cache = self._cache(arguments.key, arguments)
+        account, cache = self._account, self._cache(arguments.key, arguments)
+        if account.balance < 0:
+            return self._rest(cache, arguments)
+        account.pay(GENERAL_CALL + GENERAL_LEAF * len(arguments.leaves))
         quick = cache and cache.entry
         if quick and quick is not self.__call__:
             self.__call__ = quick
             return quick(*args, **kwargs)
+        known = cache or self._caches.get(arguments.key)
+        if known:
+            account.pay(2 * known.checking + sum(path.cost_to_fail for path in known.paths))
+            self._plain = known.plain
         if cache is None or not cache.can_explore():
+            account.ran_plainly(self._plain)
             return f(*args, **kwargs)
         call = Invocation(lambda args, kwargs: f(*args, **kwargs), arguments)
         result = cache.explore(call, functools.partial(self._path, cache, arguments))
+        self._plain = cache.plain
+        _set_gains(cache, len(arguments.leaves))
         self.__call__ = cache.entry or self._call
+        return result
+
+    def _rest(self, cache: PathCache | None, arguments: Arguments) -> Any:
+        """Hand calls straight to `f`, with no checks at all, until they have paid off the debt.
+
+        The first has its lines counted, as `f` may do much that no trace shows.
+        """
+        f, account = self.__wrapped__, self._account
+        result, lines = measuring.counting_lines(lambda: f(*arguments.args, **arguments.kwargs))
+        plain = max(self._plain, lines * measuring.PLAIN_LINE)
+        if cache and cache.watch:
+            plain = cache.plain = max(cache.plain, lines * measuring.PLAIN_LINE)
+            _set_gains(cache, len(arguments.leaves))
+            if cache.paths and cache.checking > max(plain, SLOW_CHECK):
+                name = measuring.costliest_check(cache.watch)
+                reason = f"checking {name} for changes takes longer than a call seems to"
+                advice = "Choose a backend to compile it all the same"
+                warn_not_compiled(repr(self), f"{reason}. {advice}", self._warnings)
+        calls = iter(range(math.ceil((AFTER_A_REST - account.balance) / (MARGIN * plain)) - 1))
+        account.balance = AFTER_A_REST
+
+        def resting(*args: Any, **kwargs: Any) -> Any:
+            for _ in calls:
+                return f(*args, **kwargs)
+            self._leave_entry()
+            return f(*args, **kwargs)
+
+        self.__call__ = resting
         return result
 
     def _path(
@@ -144,11 +194,18 @@ class Jitted(Wrapper):
         assert watch is not None
         outputs = [place[1] for place in template.places if place]
         shapes, finish = (arguments.shapes(), outputs), finisher(template)
-        warm_up = INTERPRETED_CALLS if cache.paths else 0
-        path = CallPath(program, shapes, finish, backend=self._backend, warm_up=warm_up)
+        path = CallPath(
+            program,
+            shapes,
+            finish,
+            backend=self._backend,
+            account=self._account,
+            on_new_cost=functools.partial(_set_gains, cache, len(arguments.leaves)),
+            warm_up=INTERPRETED_CALLS if cache.paths else 0,
+        )
         if cache.paths:
             return path
-        cache.entry = first_entry = entry(arguments, watch, cache.paths, self._call)
+        cache.entry = first_entry = entry(arguments, watch, cache.paths, self._account, self._call)
 
         def take_shortcut() -> None:
             from autograd.compiler.backends.native import shortcut
@@ -158,7 +215,9 @@ class Jitted(Wrapper):
                 cache.entry = self.__call__ = quicker
 
         is_all_floats = arguments.are_bare_floats() and set(outputs) == {None}
-        if cpython.LAYOUT_IS_KNOWN and is_all_floats and program.size() < SHORT_PROGRAM:
+        # The shortcut keeps no account, so it is only for calls that are sure to be quick.
+        is_quick = program.size() < SHORT_PROGRAM and cache.checking < SLOW_CHECK
+        if cpython.LAYOUT_IS_KNOWN and is_all_floats and is_quick:
             path.once_native = take_shortcut
         return path
 
@@ -168,6 +227,10 @@ class Jitted(Wrapper):
         is_plain = call.must_run_plainly or is_tracing()
         cache = None if is_plain else self._cache(call.key, call.shared)
         result = call.run(cache, self._backend)
+        if cache is None:
+            self._account.ran_plainly(self._plain, call.n_rows)
+        else:
+            self._plain = cache.plain
         # Writing an entry takes as long as many calls, so wait until calls look alike.
         self._recent = [*self._recent[1 - CALLS_ALIKE :], (cache, call.n_rows)]
         if cache and call.is_as_given and self._recent == self._recent[:1] * CALLS_ALIKE:
@@ -175,7 +238,9 @@ class Jitted(Wrapper):
             if watch and len(paths) == 1:
                 whole = Arguments(args, kwargs)
                 quick = [RowKernel(paths, call, whole)]
-                self.__call__ = entry(whole, watch, quick, self._call_with_rows, copies=False)
+                self.__call__ = entry(
+                    whole, watch, quick, self._account, self._call_with_rows, copies=False
+                )
         return result
 
     def _cache(self, key: Any, arguments: Arguments) -> PathCache | None:
@@ -183,19 +248,27 @@ class Jitted(Wrapper):
         cache = self._caches.get(key)
         if cache is not None and (not cache.paths or cache.is_current()):
             return cache
-        hits = sum(each.new_hits() for each in list(self._caches.values()))
-        self._budget = min(self._budget + hits / 4, TRACE_BUDGET)
-        if self._budget < 1:
-            self._budget += 1 / TRACE_BUDGET
-            watch = cache and cache.watch
-            what = watch.snapshot.what_changed() if watch else "the kind of its arguments"
-            warn_not_compiled(repr(self), f"{what} changes from call to call", self._warnings)
-            return None
-        self._budget -= 1
         if cache is None:
-            roots = [self.__wrapped__, *arguments.roots()]
-            cache = PathCache(repr(self), roots, warned=self._warnings)
+            self._account.why_it_traces = lambda: f"the kind of its arguments {KEEPS_CHANGING}"
+        if not can_trace(repr(self), self._account, self._warnings):
+            return None
+        if cache is None:
+            cache = PathCache(
+                repr(self),
+                [self.__wrapped__, *arguments.roots()],
+                account=self._account,
+                warned=self._warnings,
+                skips_vectorised=not (self._backend or self._rows),
+            )
         cache.forget()
         others = [item for item in list(self._caches.items()) if item[0] != key]
         self._caches = dict([*others[1 - MOST_CACHES :], (key, cache)])
         return cache
+
+
+def _set_gains(cache: PathCache, n_leaves: int) -> None:
+    """A call reaches a path only through the entry's checks, and by failing each earlier one."""
+    to_reach = ENTRY_CALL + ENTRY_LEAF * n_leaves + cache.checking
+    for path in cache.paths:
+        path.gain = cache.account.gain(cache.plain, to_reach + path.cost)
+        to_reach += path.cost_to_fail

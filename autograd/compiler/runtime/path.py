@@ -13,13 +13,14 @@ from autograd.compiler.backends.python import Kernel, interpreted, straight_line
 from autograd.compiler.passes.fusing import Fused
 from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
+from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.tiering import BUILD_LOOP, BUILD_OPERATION, Tiering
 from autograd.derivatives.trees import Shape
 from autograd.support.collector import without_garbage_collection
 
 WIDE = 60  # operations a step, from which whole-array steps beat one operation at a time
 OPERATION_COST = 12  # rough nanoseconds, in straight-line Python
-COUNTED_CALLS = 1000
+NATIVE_CALL, NATIVE_OPERATION = 60, 1
 
 
 class CallPath:
@@ -35,25 +36,47 @@ class CallPath:
         finish: Callable[[Any], Any],
         *,
         backend: str | None,
+        account: CostAccount,
+        on_new_cost: Callable[[], None],
         warm_up: int,
     ) -> None:
         self.program, self.shapes, self.finish = program, shapes, finish
         self.backend, self.warm_up = backend, 0 if backend == "native" else warm_up
-        self.calls = 0
+        self.account, self._on_new_cost = account, on_new_cost
+        self.tries = self.served = 0
+        self.gain = 0.0  # for the account, from each call that it serves
+        # Rough nanoseconds for such a call, and for one that fails a guard.
+        self.cost = self.cost_to_fail = 0.0
         self.once_native: Callable[[], None] = lambda: None
         self.kernel: Kernel = self._counting
 
     def _counting(self, *leaves: Any) -> Any:
         """The kernel, until the last tier is reached and there is no more need to count."""
-        self.calls += 1
-        if self.calls <= self.warm_up:
-            return interpreted(self.program, self.shapes[1])(*leaves)
-        tiering, saving = self._tiering
-        if native := tiering.native(saving):
-            self.kernel, self.calls = native, self.calls + COUNTED_CALLS
-        elif tiering.backend == "numpy" and self.calls > COUNTED_CALLS:
-            self.kernel = self._on_numpy
-        return (native or self._on_numpy)(*leaves)
+        self.tries += 1
+        if self.tries <= self.warm_up:
+            kernel, is_last = interpreted(self.program, self.shapes[1]), False
+        else:
+            tiering, cost = self._tiering
+            native = tiering.native(cost)
+            kernel, is_last = native or self._on_numpy, bool(native) or tiering.backend == "numpy"
+            if is_last or not self.cost:
+                self._set_cost(NATIVE_CALL + self._native_work if native else cost)
+        result = kernel(*leaves)
+        if result is not None and not self.served:
+            self.account.note_first_use()
+        if is_last and (self.served or result is not None):
+            self.kernel = kernel
+        return result
+
+    def _set_cost(self, cost: float) -> None:
+        """A plan checks its guards at the end, and other programs as they come to them."""
+        if cost != self.cost:
+            self.cost, self.cost_to_fail = cost, cost if self._plan else cost / 2
+            self._on_new_cost()
+
+    @cached_property
+    def _native_work(self) -> float:
+        return self.program.size() * NATIVE_OPERATION * (0.3 if self._plan else 1)
 
     @cached_property
     def _tiering(self) -> tuple[Tiering[Kernel], float]:
@@ -64,7 +87,7 @@ class CallPath:
         else:
             size = self.program.size()
             saving, cost = (size + 20) * OPERATION_COST, size * BUILD_OPERATION
-        return Tiering(self.backend, cost, self._on_llvm), saving
+        return Tiering(self.backend, self.account, cost, self._on_llvm), saving
 
     @cached_property
     @without_garbage_collection

@@ -14,6 +14,7 @@ import re
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from autograd.compiler.runtime.account import CostAccount
 from autograd.support.collector import without_garbage_collection
 
 T = TypeVar("T")
@@ -25,20 +26,27 @@ BUILD_START, BUILD_OPERATION, BUILD_LOOP = 60e6, 30e3, 3e6
 class Tiering(Generic[T]):
     """A count of one path's work, and the machine code that `build` makes when that pays."""
 
-    def __init__(self, backend: str | None, build_cost: float, build: Callable[[], T]) -> None:
+    def __init__(
+        self, backend: str | None, account: CostAccount, build_cost: float, build: Callable[[], T]
+    ) -> None:
         self.backend, self._build = backend, without_garbage_collection(build)
-        self._to_break_even = BUILD_START + build_cost  # the saving that is still needed
+        self._account = account
+        self._cost = self._to_break_even = (
+            BUILD_START + build_cost
+        )  # the saving that is still needed
         self._native: T | None = None
 
     def native(self, saving: float, to_come: float = 0) -> T | None:
         """Machine code, or None. It would save `saving` now, and is sure to save `to_come`."""
         if self._native is None and self.backend != "numpy":
             self._to_break_even -= saving
-            if self.backend == "native" or to_come >= self._to_break_even:
+            can_pay = max(self._account.balance, to_come) >= self._cost
+            if self.backend == "native" or (to_come >= self._to_break_even and can_pay):
                 if _llvm_problem():  # LLVM is slow to load, so this is the last thing that we ask
                     self.backend = "numpy"
                 else:
                     self._native = self._build()
+                    self._account.pay(0 if to_come else self._cost)
         return self._native
 
 

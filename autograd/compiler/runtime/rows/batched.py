@@ -18,6 +18,7 @@ import numpy as np
 from autograd.backward import sweep, topological_order
 from autograd.compiler.backends.jobs import Job, usual_batch
 from autograd.compiler.runtime import tiering
+from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.cache import NotCompiledWarning, Observe, Outcome, PathCache
 from autograd.compiler.runtime.rows.dispatch import Answer, Explore, Results, dispatch
 from autograd.compiler.runtime.rows.path import RowPath
@@ -63,10 +64,15 @@ class Batched:
         trained: int | None = None,
         roots: Sequence[Any],
         warned: set[str],
+        replaces: Batched | None = None,  # the same function, before its outer state changed
     ) -> None:
         self.f, self.parameters, self.trained = f, parameters, trained
-        self.cache = PathCache(name, [f, *roots], parameters, warned=warned)
         self.backend = tiering.chosen(None)
+        account = replaces.cache.account if replaces else CostAccount(self.backend)
+        self.cache: PathCache = PathCache(
+            name, [f, *roots], parameters, account=account, warned=warned
+        )
+        self._wrote_parameters = False
         self.reaches_parameters = False  # whether any loss so far has depended on one
 
     def is_current(self) -> bool:
@@ -111,11 +117,11 @@ class Batched:
     def gradient(self, state: Descent, data: Data, rows: Array, batch: int) -> Descent:
         """The state with the mean gradient of `rows`, and their loss added, but no step taken."""
         results = Results("total", len(data))
-        job = Job(state.theta, data.columns, rows)
+        job, self._wrote_parameters = Job(state.theta, data.columns, rows), False
         dispatch(self.cache, self.backend, job, batch, self._explorer(data, state), results)
         return state._replace(
             # A plain run may set parameters itself, as a running average does.
-            theta=self.read() if self.cache.refused else state.theta,
+            theta=self.read() if self._wrote_parameters else state.theta,
             gradient=results.array[:-1] * (1 / len(rows)),
             loss=state.loss + float(results.array[-1]),
         )
@@ -126,7 +132,7 @@ class Batched:
             if state is not None:  # plain runs read the parameters themselves
                 self.write(state.theta)
                 list(_setting(self.parameters, "grad", state.gradient.tolist()))
-                state = None
+                state, self._wrote_parameters = None, True
             call = _Row(self, data, row)
             try:
                 with _swapping:

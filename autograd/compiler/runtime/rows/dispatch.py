@@ -1,7 +1,8 @@
 """A function of one row, run over many rows that may each take a different path.
 
 Each known path takes the rows that pass its guards. The first row that is left over is run plainly
-and traced, which gives a new path for the rest. If it cannot be traced, they all run plainly.
+and traced, which gives a new path for the rest. If it cannot be traced, or the function's account
+cannot afford that, they all run plainly.
 """
 
 from __future__ import annotations
@@ -16,9 +17,11 @@ import numpy as np
 from autograd.compiler.backends.jobs import Job
 from autograd.compiler.passes.fusing import Mode
 from autograd.compiler.runtime.cache import PathCache, Traceable
-from autograd.compiler.runtime.rows.path import RowPath
+from autograd.compiler.runtime.rows.path import PLAIN_ROW, RowPath
 from autograd.derivatives.trees import Numbers, shaped
 from autograd.engine.arrays import Array
+
+PLAIN_ROWS = 64
 
 Answer = Callable[[Traceable], Any]  # gives a call's result, and traces its path meanwhile
 Explore = Callable[[int, Answer | None], Numbers]  # gives a row's result, by that or else plainly
@@ -71,22 +74,36 @@ def dispatch(
     cache: PathCache, backend: str | None, job: Job, batch: int, explore: Explore, results: Results
 ) -> None:
     """Add the job's rows to `results`. `batch` is the usual number of rows in a job."""
-    tried: list[RowPath] = []
+    tried: set[RowPath] = set()
     explored = None
     while job.size:
-        if untried := [path for path in cache.paths if path not in tried]:
-            job = _run_path(untried[0], job, batch, results)
-            tried.append(untried[0])
-        elif explored is None or explored[0] != job.first:
+        untried = next((path for path in cache.paths if path not in tried), None)
+        if untried and cache.account.balance >= 0:
+            job = _run_path(untried, job, batch, results)
+            tried.add(untried)
+        elif explored and explored[0] == job.first:
+            results.add_row(*explored)
+            job = job._replace(order=_rows(job)[1:])
+        elif cache.can_explore():
             # If that finds a path, this row takes it too, so a second call gives the same bits.
             widths = [column.shape[1] for column in job.columns]
-            build = partial(RowPath, widths, results.mode, backend)
-            answer = partial(cache.explore, build=build) if cache.can_explore() else None
-            explored = job.first, explore(job.first, answer)
+            build = partial(RowPath, cache, widths, results.mode, backend)
+            explored = job.first, explore(job.first, partial(cache.explore, build=build))
         else:
-            results.add_row(*explored)
-            rest = np.arange(job.size) if job.order is None else job.order
-            job = job._replace(order=rest[1:])
+            job = _run_plainly(cache, job, explore, results)
+
+
+def _rows(job: Job) -> Array:
+    return np.arange(job.size) if job.order is None else job.order
+
+
+def _run_plainly(cache: PathCache, job: Job, explore: Explore, results: Results) -> Job:
+    """Some rows, after which the account may be able to do better. Returns what is left to do."""
+    rows = _rows(job)
+    for row in rows[:PLAIN_ROWS].tolist():
+        results.add_row(row, explore(row, None))
+    cache.account.ran_plainly(cache.plain + PLAIN_ROW, len(rows[:PLAIN_ROWS]))
+    return job._replace(order=rows[PLAIN_ROWS:])
 
 
 def _run_path(path: RowPath, job: Job, batch: int, results: Results) -> Job:

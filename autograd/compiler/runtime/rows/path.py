@@ -14,6 +14,7 @@ from autograd.compiler.backends.numpy.rows import NumPyRows
 from autograd.compiler.passes.fusing import Fused, Mode
 from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
+from autograd.compiler.runtime.cache import PathCache
 from autograd.compiler.runtime.rows.updates import Descent, Update
 from autograd.compiler.runtime.tiering import BUILD_LOOP, BUILD_OPERATION, Tiering
 from autograd.derivatives.trees import Numbers
@@ -24,19 +25,26 @@ if TYPE_CHECKING:
     from autograd.compiler.backends.native import NativeRows
 
 WORK_PER_CALL = 3e7  # rough nanoseconds between two chances for Python to notice Ctrl-C
+PLAIN_ROW, TRY_PATH = 5e3, 5e3  # and to hand over a row, or a job, apart from the work on it
 
 
 class RowPath:
     """`widths` counts the numbers in a row of each column. `result` is what one row gave."""
 
     def __init__(
-        self, widths: Sequence[int], mode: Mode, backend: str | None, program: Program, result: Any
+        self,
+        cache: PathCache,
+        widths: Sequence[int],
+        mode: Mode,
+        backend: str | None,
+        program: Program,
+        result: Any,
     ) -> None:
         self.program, self.widths, self.mode, self.backend = program, widths, mode, backend
         self.template = Numbers(result, "The result")
         self.numpy = NumPyRows(self._plan(exact=False), widths)
         self.plan = self.numpy.plan
-        self.calls = 0  # the rows that it has served
+        self.cache, self.served = cache, -1  # the row that was traced does not count
         self._tierings: dict[int, Tiering[NativeRows]] = {}  # for each size of batch
 
     @without_garbage_collection
@@ -62,11 +70,19 @@ class RowPath:
             steps = self.plan.steps()
             loops = sum(step.out.index.size > 1 for step in steps)
             cost = loops * BUILD_LOOP + len(steps) * 10 * BUILD_OPERATION
-            self._tierings[size] = Tiering(self.backend, cost, build)
+            self._tierings[size] = Tiering(self.backend, self.cache.account, cost, build)
         return self._tierings[size]
 
     def _saving(self, rows: int, batch: int) -> float:
         return self.numpy.cost(min(rows, batch)) * max(rows / batch, 1)
+
+    def _book(self, served: int, cost: float) -> None:
+        account, plain = self.cache.account, self.cache.plain + PLAIN_ROW
+        if self.served <= 0 < self.served + served:
+            account.note_first_use()
+        self.served += served
+        account.balance += served * account.gain(plain, 0)
+        account.pay(cost + TRY_PATH)
 
     def descend(
         self,
@@ -95,13 +111,14 @@ class RowPath:
             totals = space.shared[plan.outputs.start :][: plan.n_outputs - 1]
             # After an early stop the totals are of no finished batch, but another step follows.
             gradient = totals / ((rows - 1) % batch + 1) if rows == len(order) else state.gradient
+        self._book(rows, 0)
         steps, loss = state.steps + math.ceil(rows / batch), state.loss + sum(losses.tolist())
         return Descent(theta, memory, steps, gradient, loss), rows
 
     def run(self, job: Job, batch: int) -> Done:
         runner = self._tiering(batch).native(self._saving(job.size, batch))
         done = (runner or self.numpy).run(job)
-        self.calls += job.size - len(done.failed) - 1
+        self._book(job.size - len(done.failed), (runner or self.numpy).cost(job.size))
         if self.plan.dropped_gates:
             results = done.totals
             if job.stacked is not None:
