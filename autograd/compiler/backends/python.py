@@ -6,12 +6,15 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.generated import GeneratedCode
+from autograd.compiler.passes.pieces import borrowed, pieces
 from autograd.compiler.program import (
     COMPARISONS,
     INFIX,
@@ -30,6 +33,8 @@ from autograd.engine.primitives import Primitive
 Kernel = Callable[..., Any]
 
 DEEPEST_EXPRESSION = 12
+PIECE = 20_000  # operands, which take Python about 25 MB to compile
+_NO_NAME = -1  # as a count of uses, it never falls to 0, so the text is never reused as a name
 _SELECTIONS = {ops.where: "({1} if {0} else {2})", gated_mul: "({1} * {2} if {0} else 0.0)"}
 
 
@@ -44,26 +49,68 @@ def interpreted(program: Program, outputs: Sequence[Shape]) -> Kernel:
 
 
 def straight_line(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
+    """One function or, for a long program, one for each piece."""
+    operands = sum([len(operands) for _, operands in program.code.values()])
+    if program.n_inputs + operands + len(program.outputs) > PIECE:
+        return _in_pieces(program, outputs)
+    return _with_twin(program, lambda writer: writer.kernel(inputs, outputs))
+
+
+def _in_pieces(program: Program, outputs: Sequence[Shape]) -> Kernel:
+    """Each call makes a list for the inputs, the outputs and what passes between pieces."""
+    cut = list(pieces(program.code, PIECE))
+    passed = chain.from_iterable(borrowed(code, program.constants) for code in cut)
+    ids = dict.fromkeys(chain(range(program.n_inputs), program.outputs, passed))
+    slots, guards = {k: n for n, k in enumerate(ids)}, set(program.guards)
+    blank = [program.constants.get(k, 0.0) for k in ids][program.n_inputs :]
+    functions = []
+    for code in cut:
+        piece = replace(program, code=code, guards=[k for k in code if k in guards], outputs=[])
+        functions.append(_with_twin(piece, lambda writer: writer.piece(slots)))
+    places = [slots[k] for k in program.outputs]
+    results = [(places[at], shape) for at, shape in zip(slices(outputs), outputs, strict=True)]
+
+    def kernel(*leaves: Any) -> Any:
+        memory: list[Any] = []
+        for leaf in leaves:
+            memory += [leaf] if type(leaf) is float else leaf.ravel().tolist()
+        memory += blank
+        if not all(function(memory) for function in functions):
+            return None
+        return tuple(
+            [
+                memory[at[0]]
+                if shape is None
+                else np.array([memory[n] for n in at], float).reshape(shape)
+                for at, shape in results
+            ]
+        )
+
+    return kernel
+
+
+def _with_twin(program: Program, write: Callable[[_Writer], Kernel]) -> Kernel:
     """Python's own operators, with a slower twin for the calls on which they raise."""
-    slow_twin = functools.cache(lambda: _Writer(program, None).kernel(inputs, outputs))
-    return _Writer(program, slow_twin).kernel(inputs, outputs)
+    slow_twin = functools.cache(lambda: write(_Writer(program, None)))
+    return write(_Writer(program, slow_twin))
 
 
 class _Writer:
+    """It writes one function."""
+
     def __init__(self, program: Program, fallback: Callable[[], Kernel] | None) -> None:
         self.program, self.fallback = program, fallback
         self.generated = GeneratedCode()
         self.uses = program.uses()
-        self.variables = {k: f"x{k}" for k in range(program.n_inputs)}
+        self.variables: dict[int, str] = {}
         self.free: list[str] = []  # reusing names keeps a call's floats few, and in the cache
 
     def kernel(self, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
-        leaves = ", ".join(f"a{n}" for n in range(len(inputs)))
-        self.generated.add(f"def kernel({leaves}):", " try:")
+        self.variables = {k: f"x{k}" for k in range(self.program.n_inputs)}
         for n, (shape, at) in enumerate(zip(inputs, slices(inputs), strict=True)):
             names = ", ".join(f"x{k}" for k in range(at.start, at.stop))
             self.line(f"{names} = a{n}" if shape is None else f"[{names}] = a{n}.ravel().tolist()")
-        self.body()
+        self.body({})
         results = []
         for shape, at in zip(outputs, slices(outputs), strict=True):
             numbers = ", ".join(map(self.read, self.program.outputs[at]))
@@ -71,7 +118,23 @@ class _Writer:
             reshape = "" if shape is None or len(shape) == 1 else f".reshape({shape})"
             results.append(f"{numbers if shape is None else array}{reshape}, ")
         self.line(f"return ({''.join(results)})")
-        again = f"return {self.generated.name(self.fallback)}()({leaves})"
+        return self.function(", ".join(f"a{n}" for n in range(len(inputs))))
+
+    def piece(self, slots: dict[int, int]) -> Kernel:
+        """A function of the list, which returns whether the guards held."""
+        for k in borrowed(self.program.code, self.program.constants):
+            if self.uses[k] > 2:
+                self.variables[k] = f"x{k}"
+                self.line(f"x{k} = m[{slots[k]}]")
+            else:
+                self.variables[k], self.uses[k] = f"m[{slots[k]}]", _NO_NAME
+        self.body(slots)
+        self.line("return True")
+        return self.function("m")
+
+    def function(self, parameters: str) -> Kernel:
+        again = f"return {self.generated.name(self.fallback)}()({parameters})"
+        self.generated.lines[:0] = f"def kernel({parameters}):", " try:"
         self.generated.add(" except (ArithmeticError, ValueError):")
         self.line(again if self.fallback else "raise")
         return self.generated.function("kernel")
@@ -79,20 +142,22 @@ class _Writer:
     def line(self, text: str) -> None:
         self.generated.add(f"  {text}")
 
-    def body(self) -> None:
+    def body(self, slots: dict[int, int]) -> None:
         guards, depths = set(self.program.guards), defaultdict[int, int](int)
         for k, (_, operands) in self.program.code.items():
             depth = 1 + max(map(depths.__getitem__, operands))
             if k in guards:
                 self.line(f"if {self.condition(k)}: return None")
-                self.variables[k] = "0.0"
-                self.uses[k] = -1  # a literal, which is never to be reused as a name
-            elif self.uses[k] == 1 and depth < DEEPEST_EXPRESSION:
+                self.variables[k], self.uses[k] = "0.0", _NO_NAME
+            elif self.uses[k] == 1 and depth < DEEPEST_EXPRESSION and k not in slots:
                 depths[k] = depth  # it is written out where it is used
             else:
                 expression = self.read(k)
-                self.variables[k] = self.free.pop() if self.free else f"v{k}"
-                self.line(f"{self.variables[k]} = {expression}")
+                targets = [f"m[{slots[k]}]"] if k in slots else []
+                if self.uses[k] or not targets:
+                    self.variables[k] = self.free.pop() if self.free else f"v{k}"
+                    targets.append(self.variables[k])
+                self.line(" = ".join([*targets, expression]))
 
     def condition(self, k: int) -> str:
         if k in self.program.code and k not in self.variables:

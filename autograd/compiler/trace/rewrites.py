@@ -25,17 +25,19 @@ def _operands(x: Any, op: Op) -> tuple[Any, ...]:
 
 
 def _add(a: Any, b: Any) -> Any:
-    if negated := _operands(b, ops.neg):
-        return a - negated[0]
-    if negated := _operands(a, ops.neg):
-        return b - negated[0]
-    return b if _is(a, -0.0) else a if _is(b, -0.0) else None
+    if type(b) is not float and b.op is ops.neg:
+        return a - b.operands[0]
+    if type(a) is float:
+        return b if _is(a, -0.0) else None
+    if a.op is ops.neg:
+        return b - a.operands[0]
+    return a if type(b) is float and _is(b, -0.0) else None
 
 
 def _sub(a: Any, b: Any) -> Any:
-    if negated := _operands(b, ops.neg):
-        return a + negated[0]
-    return a if _is(b, 0.0) else None
+    if type(b) is float:
+        return a if _is(b, 0.0) else None
+    return a + b.operands[0] if b.op is ops.neg else None
 
 
 def _mul(a: Any, b: Any) -> Any:

@@ -7,13 +7,13 @@ be. Each carries the float too, so that an `if` can be answered. The answer beco
 from __future__ import annotations
 
 import dis
-import functools
 import math
 import operator
 import sys
 import threading
 import types
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any, NoReturn
 
 from autograd import ops
@@ -39,8 +39,9 @@ from autograd.engine.scalar import Scalar
 from autograd.support.origins import package_of
 from autograd.value import Value
 
+MOST_OPERATIONS = 2_000_000  # tracing and building take up to 800 bytes for each
 _PYTHONS_OWN_TESTS = "JUMP", "TO_BOOL", "COMPARE_OP", "UNARY_NOT"
-_as_instruction = functools.partial(tuple.__new__, Instruction)  # in a third of the usual time
+_new_tuple = tuple.__new__  # which makes an Instruction in a third of the usual time
 
 
 class NotTraceable(TypeError):
@@ -48,13 +49,17 @@ class NotTraceable(TypeError):
 
 
 class Tape:
-    """The record of one trace."""
+    """The record of one trace. It is refused if its `size` passes `limit`, which may be changed.
+
+    Each input, constant and instruction counts as one operation, and a sum of n terms as n − 1.
+    """
 
     def __init__(self, must_be_finite: Collection[Op] = ()) -> None:
         self.must_be_finite = must_be_finite
         self.thread: int | None = threading.get_ident()
         self._unknown: dict[int, str] = {}
-        self.n_inputs = self.count = 0
+        self.n_inputs = self.count = self.size = 0
+        self.limit = MOST_OPERATIONS
         self._inputs: list[Symbol] = []
         self.code: dict[int, Instruction] = {}
         self.constants: dict[int, float] = {}
@@ -77,7 +82,8 @@ class Tape:
 
     def inputs(self, numbers: Iterable[float]) -> list[Symbol]:
         symbols = [self._symbol(Symbol, float(number)) for number in numbers]
-        self.n_inputs, self._inputs = self.count, self._inputs + symbols
+        self.n_inputs = self.count
+        self._inputs += symbols
         return symbols
 
     def symbol(self, x: Any) -> Symbol:
@@ -87,10 +93,11 @@ class Tape:
                 return x
             x = x.number if x.tape.closed else self.refuse("another trace is using its numbers")
         key = x if x and x == x else repr(x)  # 0.0 == −0.0, and NaN equals nothing
-        if key not in self.known:
-            self.known[key] = self._symbol(Symbol, x)
-            self.constants[self.known[key].id] = x
-        return self.known[key]
+        constant = self.known.get(key)
+        if constant is None:
+            constant = self.known[key] = self._symbol(Symbol, x)
+            self.constants[constant.id] = x
+        return constant
 
     def record(self, op: Op, operands: Sequence[Any]) -> Symbol:
         ids, numbers = [], []
@@ -98,20 +105,26 @@ class Tape:
             symbol = x if type(x) is Symbol and x.tape is self else self.symbol(x)
             ids.append(symbol.id)
             numbers.append(symbol.number)
-        instruction = _as_instruction((op, tuple(ids)))
+        instruction = _new_tuple(Instruction, (op, tuple(ids)))
         result = self.known.get(instruction)
         if result is None:
             try:
                 number = op.forward(*numbers)  # quicker than a call of `op`, and as a rule the same
             except (ArithmeticError, ValueError):
                 number = op(*numbers)
-            result = self._symbol(Condition if op in COMPARISONS else Symbol, number)
+            kind = Condition if op in COMPARISONS else Symbol
+            result = self.known[instruction] = self._symbol(kind, number, len(ids) - 1 or 1)
             result.op, result.operands = op, operands
-            self.known[instruction] = result
             self.code[result.id] = instruction
         return result
 
-    def _symbol(self, kind: type[Symbol], number: float) -> Symbol:
+    def _symbol(self, kind: type[Symbol], number: float, operations: int = 1) -> Symbol:
+        self.size += operations
+        if self.size > self.limit:
+            self.refuse(
+                f"its trace passes {self.limit:,} operations "
+                "(write a long loop with scan, and a function of many samples with rows=)"
+            )
         symbol = kind()
         symbol.tape, symbol.id, symbol.number, symbol.op = self, self.count, number, None
         self.count += 1
@@ -140,9 +153,10 @@ class Tape:
     def program(self, results: Iterable[Any]) -> Program:
         outputs = [self.symbol(x).id for x in results]
         code = needed(self.code, [*outputs, *self.guards])
-        for k, reason in self._unknown.items():
-            if k in outputs or any(k in operands for _, operands in code.values()):
-                self.refuse(reason)
+        if self._unknown:
+            read = chain(outputs, *[operands for _, operands in code.values()])
+            if missing := self._unknown.keys() & read:
+                self.refuse(self._unknown[min(missing)])
         return Program(self.n_inputs, self.constants, code, list(self.guards), outputs)
 
 

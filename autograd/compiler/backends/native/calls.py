@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import functools
 import itertools
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from autograd import ops
 from autograd.compiler.backends.native.instructions import apply, has_instructions
-from autograd.compiler.backends.native.ir import INT, INT32, POINTER, VOID, IRFunction, Reg
+from autograd.compiler.backends.native.ir import INT, INT32, POINTER, VOID, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import Entry, IRModule, call_python, copy
 from autograd.compiler.backends.native.steps import Loops, NativeWorkspace
-from autograd.compiler.backends.native.tables import ScalarTables
+from autograd.compiler.backends.native.tables import ScalarTables, TableInMemory
 from autograd.compiler.backends.numpy.steps import Pool
 from autograd.compiler.backends.python import Kernel
+from autograd.compiler.passes.pieces import Code, borrowed, pieces
 from autograd.compiler.passes.plan import Plan
-from autograd.compiler.program import Program, TableOp, gather, nan_on_error
+from autograd.compiler.program import Instruction, Program, gather, nan_on_error, pack, scatter
 from autograd.derivatives.trees import Shape, slices
+from autograd.functions import largest
 
-PIECE = 1000  # LLVM's time grows faster than a function's length, so long programs come in pieces
+PIECE = 500  # operands in one function
+WIDEST = 128  # with more operands than this, a sum or a table is a loop
+MOST_LEAVES = 16  # more floats than this, or more arrays, are copied in a loop
 MOST_ON_STACK = 2048
 FAILED = 1  # a piece's status when a guard fails. It is −1 when Python raised.
+_LOOPS = ops.total, ops.dot, largest, pack, scatter
+_OUTPUTS = -1  # an id that no number has
 
 
 def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
@@ -31,7 +37,6 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
     module = IRModule()
     body, size = body_of(module, program)
     entry = module.entry()
-    arrays = _arrays(entry, inputs, 0)
     on_stack = size <= MOST_ON_STACK
     if on_stack:
         memory = entry.allocate(f"[{size} x double]")
@@ -44,7 +49,7 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
         if not on_stack:
             entry.call("PyMem_Free", VOID, memory)
 
-    _copy_in(entry, memory, inputs, arrays, 0)
+    _copy_in(entry, memory, inputs, 0)
     status = entry.call(body.name, INT, memory)
     _finish(entry, status, memory.at(program.n_inputs), outputs, release)
     return module.compile(optimise=False).builtin(entry)
@@ -52,68 +57,113 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
 
 def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
     """A function that runs the program on a stretch of memory, and how many doubles that holds."""
-    order = list(program.code)
-    pieces = [order[start : start + PIECE] for start in range(0, len(order), PIECE)]
-    piece_of = {k: n for n, piece in enumerate(pieces) for k in piece}
-    slots = {k: k for k in range(program.n_inputs)}
-    tables = ScalarTables(program, program.n_inputs + len(program.outputs))
-    free = itertools.count(tables.end)
-    for k, (_, operands) in program.code.items():
-        for j in operands:
-            if piece_of.get(j, piece_of[k]) != piece_of[k] and j not in slots:
-                slots[j] = next(free)
-    results: dict[int, list[int]] = {}
-    for n, k in enumerate(program.outputs):
-        results.setdefault(k, []).append(program.n_inputs + n)
-
-    body, guards = module.function(INT, [POINTER]), set(program.guards)
-    as_they_are = [k for k in results if k not in piece_of]  # inputs and constants
-    pieces += [as_they_are[start : start + PIECE] for start in range(0, len(as_they_are), PIECE)]
-    for piece in pieces:
+    # Putting the outputs in their place is one last instruction, which fills a table.
+    code = program.code | {_OUTPUTS: Instruction(pack, tuple(program.outputs))}
+    cut = list(pieces(code, PIECE))
+    slots, guards = _Slots(program, cut), set(program.guards)
+    body = module.function(INT, [POINTER])
+    if slots.constants:
+        numbers = np.array([program.constants[k] for k in slots.constants]).view(np.int64)
+        copy(body.args[0].at(slots.of[slots.constants[0]]), body.table(numbers), len(numbers))
+    for piece in cut:
         fn = module.function(INT, [POINTER], noalias=1)
-        _write_piece(fn, program, piece, slots, results, guards, tables)
+        _Piece(fn, program, slots).write(piece, guards)
         status = body.call(fn.name, INT, body.args[0])
         body.return_if(status.ne(0), status)
     body.ret(0)
-    return body, max(next(free), 1)
+    return body, max(slots.end, 1)
 
 
-def _write_piece(
-    fn: IRFunction,
-    program: Program,
-    piece: list[int],
-    slots: dict[int, int],
-    results: dict[int, list[int]],
-    guards: set[int],
-    tables: ScalarTables,
-) -> None:
-    memory, regs = fn.args[0], dict[int, Reg]()
+def _is_a_loop(instruction: Instruction) -> bool:
+    return len(instruction.operands) > WIDEST and instruction.op in _LOOPS
 
-    def read(k: int) -> Reg:
-        if k in program.constants:
-            return fn.constant(program.constants[k])
-        return regs[k] if k in regs else memory.at(slots[k]).load()
 
-    for k in piece:
-        if k in program.code:
-            op, ids = program.code[k]
-            if has_instructions(op):
-                regs[k] = apply(op, [read(j) for j in ids])
-            elif op is gather:
-                regs[k] = tables.table(memory, ids[0]).gather(read(ids[1]))
-            elif type(op) is TableOp:
-                tables.fill(memory, k, read)
+class _Slots:
+    """Where numbers lie in memory: those that pass between pieces, and those that loops read."""
+
+    def __init__(self, program: Program, cut: list[Code]) -> None:
+        self.tables = ScalarTables(program, program.n_inputs + len(program.outputs))
+        wanted: dict[int, None] = {}
+        for piece in cut:
+            wanted |= dict.fromkeys(borrowed(piece, program.constants))
+            for k, instruction in piece.items():
+                if _is_a_loop(instruction) and k not in self.tables.constant:
+                    wanted |= dict.fromkeys(instruction.operands)
+        self.constants = [k for k in wanted if k in program.constants]
+        results = [k for k in wanted if k in program.code]
+        self.of = {k: k for k in range(program.n_inputs)}
+        self.of.update(zip([*self.constants, *results], itertools.count(self.tables.end)))
+        self.end = self.tables.end + len(self.constants) + len(results)
+
+
+class _Piece:
+    """It writes one function."""
+
+    def __init__(self, fn: IRFunction, program: Program, slots: _Slots) -> None:
+        self.fn, self.program, self.slots = fn, program, slots
+        self.memory, self.regs = fn.args[0], dict[int, Reg]()
+
+    def write(self, piece: Code, guards: set[int]) -> None:
+        for k, instruction in piece.items():
+            if instruction.op is pack or instruction.op is scatter:
+                self.fill(k, instruction)
                 continue
-            else:
-                function = fn.python_object(nan_on_error(op))
-                regs[k] = call_python(fn, function, [read(j).number() for j in ids])
-            if k in slots:
-                memory.at(slots[k]).store(regs[k].number())
+            result = self.regs[k] = self.result(instruction)
+            if k in self.slots.of:
+                self.memory.at(self.slots.of[k]).store(result.number())
             if k in guards:
-                fn.return_if(regs[k].truth(), FAILED)
-        for slot in results.get(k, ()):
-            memory.at(slot).store(read(k).number())
-    fn.ret(0)
+                self.fn.return_if(result.truth(), FAILED)
+        self.fn.ret(0)
+        self.fn.compact()
+
+    def read(self, k: int) -> Reg:
+        if k in self.program.constants:
+            return self.fn.constant(self.program.constants[k])
+        return self.regs[k] if k in self.regs else self.memory.at(self.slots.of[k]).load()
+
+    def each(self, *columns: Sequence[int]) -> Iterator[tuple[Reg, list[Reg]]]:
+        """A loop, which gives its count and the next number from each of these lists of ids."""
+        tables = [self.fn.table(np.array([self.slots.of[k] for k in ids])) for ids in columns]
+        for n in self.fn.range(0, len(columns[0])):
+            yield n, [self.memory.at(table.at(n, INT).load(1, INT)).load() for table in tables]
+
+    def result(self, instruction: Instruction) -> Reg:
+        op, ids = instruction
+        if _is_a_loop(instruction):
+            half = len(ids) // 2
+            is_dot = op is ops.dot
+            running = Local(self.read(ids[-1] if is_dot else ids[0]).number())
+            for _, xs in self.each(ids[:half], ids[half:-1]) if is_dot else self.each(ids[1:]):
+                running.set(apply(op, [*xs, running.get()] if is_dot else [running.get(), *xs]))
+            return running.get()
+        if has_instructions(op):
+            return apply(op, [self.read(j) for j in ids])
+        if op is gather:
+            return self.slots.tables.table(self.memory, ids[0]).gather(self.read(ids[1]))
+        function = self.fn.python_object(nan_on_error(op))
+        return call_python(self.fn, function, [self.read(j).number() for j in ids])
+
+    def fill(self, k: int, instruction: Instruction) -> None:
+        (op, ids), tables = instruction, self.slots.tables
+        if k == _OUTPUTS:
+            table = TableInMemory(self.memory.at(self.program.n_inputs), len(ids))
+        elif k in tables.constant:
+            return
+        else:
+            table = tables.table(self.memory, k)
+        columns = [ids] if op is pack else [ids[1 : len(ids) // 2 + 1], ids[len(ids) // 2 + 1 :]]
+        rows: Iterable[tuple[Reg | int, list[Reg]]]
+        if _is_a_loop(instruction):
+            rows = self.each(*columns)
+        else:
+            rows = enumerate(list(map(self.read, row)) for row in zip(*columns, strict=True))
+        if op is scatter:
+            table.clear()
+        for n, numbers in rows:
+            if op is scatter:
+                table.scatter(*numbers)
+            else:
+                table.start.at(n).store(numbers[0].number())
 
 
 def wide_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
@@ -122,8 +172,8 @@ def wide_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape]) -
     loops = Loops(module, plan, block=0)
     before = loops.shared_phase()
     entry = module.entry()
-    memory, arrays = entry.array_argument(0), _arrays(entry, inputs, 2)
-    _copy_in(entry, memory, inputs, arrays, 2)
+    memory = entry.array_argument(0)
+    _copy_in(entry, memory, inputs, 2)
     status = entry.call(before.name, INT, memory, entry.argument(1))
     if plan.failed:
         status = (status.eq(0) & memory.at(plan.failed.start).load().truth()).select(FAILED, status)
@@ -138,31 +188,25 @@ def wide_kernel(plan: Plan, inputs: Sequence[Shape], outputs: Sequence[Shape]) -
     return kernel
 
 
-def _arrays(entry: Entry, shapes: Sequence[Shape], first: int) -> dict[int, Reg]:
-    places = [n for n, shape in enumerate(shapes) if shape is not None]
-    return {n: entry.address_of(entry.argument(first + n)) for n in places}
+def _leaves(
+    fn: IRFunction, shapes: Sequence[Shape], *, arrays: bool
+) -> Iterator[Sequence[Reg | int]]:
+    """The position, first slot and size of each array, or of each float. Many become a loop."""
+    places = enumerate(zip(shapes, slices(shapes), strict=True))
+    rows = [(n, at.start, at.stop - at.start) for n, (s, at) in places if (s is not None) == arrays]
+    if len(rows) <= MOST_LEAVES:
+        yield from rows
+        return
+    table = fn.table(np.array(rows))
+    for i in fn.range(0, len(rows)):
+        yield [table.at(i * 3 + column, INT).load(1, INT) for column in range(3)]
 
 
-def _leaves(fn: IRFunction, shapes: Sequence[Shape]) -> Iterator[tuple[Any, Reg | int, Shape]]:
-    """Each leaf's position, first slot and shape. A long run of floats becomes a loop."""
-    places = slices(shapes)
-    for shape, run in itertools.groupby(range(len(shapes)), shapes.__getitem__):
-        positions = list(run)
-        if shape is None and len(positions) > 16:
-            offset = places[positions[0]].start - positions[0]
-            yield from ((n, n + offset, None) for n in fn.range(positions[0], positions[-1] + 1))
-        else:
-            yield from ((n, places[n].start, shape) for n in positions)
-
-
-def _copy_in(
-    entry: Entry, memory: Reg, shapes: Sequence[Shape], arrays: dict[int, Reg], first: int
-) -> None:
-    for n, slot, shape in _leaves(entry, shapes):
-        if shape is None:
-            memory.at(slot).store(entry.float_argument(n + first))
-        else:
-            copy(memory.at(slot), arrays[n], math.prod(shape))
+def _copy_in(entry: Entry, memory: Reg, shapes: Sequence[Shape], first: int) -> None:
+    for n, slot, _ in _leaves(entry, shapes, arrays=False):
+        memory.at(slot).store(entry.float_argument(n + first))
+    for n, slot, size in _leaves(entry, shapes, arrays=True):
+        copy(memory.at(slot), entry.address_of(entry.argument(n + first)), size)
 
 
 def _finish(
@@ -183,15 +227,18 @@ def _finish(
     leave_if(status > 0, entry.none)
     result = entry.call("PyTuple_New", POINTER, len(shapes))
     leave_if(result.eq(0), lambda: 0)
-    for n, slot, shape in _leaves(entry, shapes):
-        if shape is None:
-            item = entry.call("PyFloat_FromDouble", POINTER, numbers.at(slot).load())
-        else:
-            empty = entry.python_object(functools.partial(np.empty, shape))
-            item = entry.call("PyObject_CallNoArgs", POINTER, empty)
+
+    def put(n: Reg | int, item: Reg) -> None:
         leave_if(item.eq(0), give_up)
         entry.call("PyTuple_SetItem", INT32, result, n, item)
-        if shape is not None:
-            copy(entry.address_of(item), numbers.at(slot), math.prod(shape))
+
+    for n, slot, _ in _leaves(entry, shapes, arrays=False):
+        put(n, entry.call("PyFloat_FromDouble", POINTER, numbers.at(slot).load()))
+    makers = [functools.partial(np.empty, shape or ()) for shape in shapes]
+    for n, slot, size in _leaves(entry, shapes, arrays=True):
+        maker = entry.call("PyList_GetItem", POINTER, entry.python_object(makers), n)
+        array = entry.call("PyObject_CallNoArgs", POINTER, maker)
+        put(n, array)
+        copy(entry.address_of(array), numbers.at(slot), size)
     release()
     entry.ret(result)

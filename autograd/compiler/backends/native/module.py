@@ -12,7 +12,7 @@ import functools
 import struct
 import sys
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -28,6 +28,7 @@ from autograd.compiler.backends.native.ir import (
     Reg,
 )
 
+PART = 500_000  # characters of text that LLVM is given at a time
 _METH_FASTCALL, _METH_KEYWORDS = 0x80, 0x02
 _NAME = b"kernel"
 # Where Python's own `math` gets exp and sin. Left to search, LLVM finds the old msvcrt on Windows,
@@ -76,36 +77,61 @@ class IRModule:
         return entry
 
     def compile(self, *, optimise: bool = True) -> Compiled:
-        declarations = {name: text for fn in self.functions for name, text in fn.callees.items()}
-        for fn in self.functions:
-            declarations.pop(fn.name, None)
-        for name in declarations:
+        """LLVM takes far more memory than the code that it makes, so it works in parts."""
+        ours = {fn.name for fn in self.functions}
+        for name in {name for fn in self.functions for name in fn.callees} - ours:
             library = ctypes.pythonapi if name.startswith("Py") else _C_LIBRARY
             if not name.startswith(("llvm.", "special.")):
                 llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
-        text = "\n".join([*declarations.values(), *(fn.text() for fn in self.functions)])
-        return Compiled(text, [fn.kept for fn in self.functions], optimise=optimise)
+        texts = map(_text, self._parts(ours))
+        return Compiled(texts, [fn.kept for fn in self.functions], optimise=optimise)
+
+    def _parts(self, ours: set[str]) -> Iterator[list[IRFunction]]:
+        """A part cannot call a later one, so all functions that call others are in the last."""
+        part, callers, length = list[IRFunction](), list[IRFunction](), 0
+        for fn in self.functions:
+            if not ours.isdisjoint(fn.callees):
+                callers.append(fn)
+                continue
+            if length > PART:
+                yield part
+                part, length = [], 0
+            part.append(fn)
+            length += sum(map(len, fn.lines))
+        yield part + callers
+
+
+def _text(functions: list[IRFunction]) -> str:
+    declarations = {name: text for fn in functions for name, text in fn.callees.items()}
+    for fn in functions:
+        declarations.pop(fn.name, None)
+    # A special function comes with its definition, of which each part has its own copy.
+    heads = [text.replace("define ", "define internal ", 1) for text in declarations.values()]
+    return "\n".join([*heads, *(fn.text() for fn in functions)])
 
 
 class Compiled:
-    def __init__(self, text: str, kept: list[Any], *, optimise: bool) -> None:
+    def __init__(self, texts: Iterable[str], kept: list[Any], *, optimise: bool) -> None:
         self._kept = kept
         # LLVM's objects must go in the reverse of this order, which the collector does not promise.
         owned = contextlib.ExitStack()
         weakref.finalize(self, owned.close).atexit = False
         context = owned.enter_context(llvm.create_context())  # a shared one would only ever grow
-        code = owned.enter_context(llvm.parse_assembly(text, context))
         machine = llvm.Target.from_default_triple().create_target_machine(
             *host(), opt=2 if optimise else 1, jit=True
         )
-        code.triple, code.data_layout = machine.triple, str(machine.target_data)
-        code.verify()
-        if optimise:
-            tuning = llvm.create_pipeline_tuning_options(1)
-            with llvm.create_pass_builder(machine, tuning) as passes:
-                passes.getModulePassManager().run(code, passes)
-        self._engine = owned.enter_context(llvm.create_mcjit_compiler(code, machine))
-        self._engine.finalize_object()
+        empty = owned.enter_context(_parsed("", context, machine))
+        self._engine = owned.enter_context(llvm.create_mcjit_compiler(empty, machine))
+        for text in texts:
+            code = owned.enter_context(_parsed(text, context, machine))
+            if optimise:
+                tuning = llvm.create_pipeline_tuning_options(1)
+                with llvm.create_pass_builder(machine, tuning) as passes:
+                    passes.getModulePassManager().run(code, passes)
+            self._engine.add_module(code)
+            self._engine.finalize_object()
+            self._engine.remove_module(code)  # its machine code stays
+            code.close()
 
     def address(self, fn: IRFunction) -> int:
         return int(self._engine.get_function_address(fn.name))
@@ -117,6 +143,13 @@ class Compiled:
         # A tuple is never cleared by the collector, so the definition outlives the builtin.
         function: Callable[..., Any] = _new_builtin(definition, (definition, self), None)
         return function
+
+
+def _parsed(text: str, context: Any, machine: Any) -> Any:
+    code = llvm.parse_assembly(text, context)
+    code.triple, code.data_layout = machine.triple, str(machine.target_data)
+    code.verify()
+    return code
 
 
 class Entry(IRFunction):

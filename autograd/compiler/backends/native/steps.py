@@ -15,6 +15,7 @@ import numpy as np
 
 from autograd.compiler.backends.jobs import round_up
 from autograd.compiler.backends.native import products
+from autograd.compiler.backends.native.algorithms import called
 from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import DOUBLE, INT, POINTER, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import IRModule, call_python
@@ -33,11 +34,16 @@ from autograd.compiler.passes.plan import (
     Total,
     reads,
 )
+from autograd.engine.operation import TABLE, Op
 
 UNROLLED = 3  # steps this narrow keep their results in registers
 LONGEST_RUN = 100
 INTERLEAVED = 4
+MOST_INLINED = (
+    32  # steps of exp, sin and their kin. Each takes LLVM about 10 ms, unless it is a call.
+)
 BLAS_FROM = 30_000_000  # multiplications in one product, from which BLAS is the faster
+_LONG = {TABLE[name] for name in "exp expm1 log log1p log2 sin cos tanh sigmoid softplus".split()}
 
 
 class MemoryLayout(NamedTuple):
@@ -94,6 +100,8 @@ class Loops:
     def __init__(self, module: IRModule, plan: Plan, block: int) -> None:
         self.module, self.plan, self.block, self.lanes = module, plan, block, module.lanes
         self._numbers = {id(step): n for n, step in enumerate(plan.steps())}
+        long = [step.op for step in plan.steps() if isinstance(step, Map) and step.op in _LONG]
+        self._called = set(long) if len(long) > MOST_INLINED else set()
         # With a pitch of a power of two, a column of numbers would crowd into a few cache sets.
         self.pitch = block + 8 if block % 32 == 0 else block
         rows_at = round_up(plan.sizes[False], 8)
@@ -235,7 +243,7 @@ class Loops:
         if isinstance(step, Map):
             for i, lanes in fn.tiles(count, self.lanes):
                 operands = [self._shared_vector(scope, place, i, lanes) for place in step.operands]
-                scope.shared.at(i + step.out.start).store(apply(step.op, operands).number())
+                scope.shared.at(i + step.out.start).store(self._apply(step.op, operands).number())
             return
 
         def read(place: Place, *at: Reg | int) -> Reg:
@@ -249,7 +257,7 @@ class Loops:
 
     def _element(self, scope: Scope, step: PlanStep, i: Reg | int, read: Read, rows: Reg) -> Reg:
         if isinstance(step, Map):
-            return apply(step.op, [read(place, i) for place in step.operands])
+            return self._apply(step.op, [read(place, i) for place in step.operands])
         if isinstance(step, Gather):
             return self._table(scope, step.table, rows).gather(read(step.positions, i))
         assert isinstance(step, Reduce)
@@ -259,6 +267,11 @@ class Loops:
         for k in scope.fn.range(1, step.terms.shape[1]):
             running.set(apply(step.op, [running.get(), read(step.terms, i, k)]))
         return running.get()
+
+    def _apply(self, op: Op, operands: list[Reg]) -> Reg:
+        if op in self._called and operands[0].lanes > 1:
+            return called(f"whole_{op.name}", lambda _, x: apply(op, [x]), operands[0].number())
+        return apply(op, operands)
 
     def _table(self, scope: Scope, place: Place, rows: Reg) -> TableInMemory:
         if place.per_row:

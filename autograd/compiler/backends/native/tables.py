@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -69,14 +68,3 @@ class ScalarTables:
         if k in self.constant:
             return TableInMemory(memory.fn.table(self.constant[k].view(np.int64)), self.lengths[k])
         return TableInMemory(memory.at(self.slots[k]), self.lengths[k])
-
-    def fill(self, memory: Reg, k: int, read: Callable[[int], Reg]) -> None:
-        (op, ids), table = self.code[k], self.table(memory, k)
-        if op is scatter:
-            table.clear()
-            n = len(ids) // 2
-            for position, amount in zip(ids[1 : n + 1], ids[n + 1 :], strict=True):
-                table.scatter(read(position), read(amount))
-        elif k not in self.constant:
-            for n, j in enumerate(ids):
-                table.start.at(n).store(read(j).number())

@@ -78,9 +78,8 @@ class NumPyWorkspace:
         self.after = Calls(plan, plan.after, self.shared, self.memory)
         self.cleared = list(map(self.before.view, plan.cleared))
         self.totals = self.shared[plan.outputs.start :][: plan.n_outputs]
-        self.columns = [
-            (at, _is_only_multiplied(plan, at)) for at in slices([(w,) for w in widths])
-        ]
+        columns = slices([(w,) for w in widths])
+        self.columns = list(zip(columns, _only_multiplied(plan, widths), strict=True))
         self._bound: dict[tuple[int, bool], Bound] = {}
 
     def bind(self, n: int, adding: bool) -> Bound:
@@ -131,12 +130,15 @@ class NumPyWorkspace:
         return has_totals, np.concatenate(failed) if failed else NO_ROWS
 
 
-def _is_only_multiplied(plan: Plan, column: slice) -> bool:
+def _only_multiplied(plan: Plan, widths: Sequence[int]) -> list[bool]:
+    """For each column, whether only products read it, and each reads no other column with it."""
+    column_of = np.repeat(np.arange(len(widths)), widths)
+    answers = np.array(widths) > 0
     places = [(step, place) for step in plan.steps() for place in reads(step)]
     for step, place in [*places, (None, plan.outputs)]:
-        inside = (place.index >= column.start) & (place.index < column.stop)
-        if place.per_row and inside.any():
+        if place.per_row and len(met := column_of[place.index[place.index < len(column_of)]]):
             is_product = isinstance(step, Product | Outer) and place.shape[0] == 1
-            if not (is_product and inside.all() and place.strides and place.strides[1] == 1):
-                return False
-    return bool(column.stop > column.start)
+            is_inside = len(met) == place.index.size and met[0] == met[-1]
+            if not (is_product and is_inside and place.strides and place.strides[1] == 1):
+                answers[met] = False
+    return list(answers)

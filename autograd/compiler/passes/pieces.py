@@ -1,0 +1,34 @@
+"""Cutting a long program into pieces.
+
+Python's compiler takes a kilobyte for each operand of the function that it is working on, and
+LLVM's time grows faster than a function's length. So neither is given a long program whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from autograd.compiler.program import Instruction
+
+Code = dict[int, Instruction]
+
+
+def pieces(code: Code, most_operands: int) -> Iterator[Code]:
+    """Runs of instructions, in order. One that is wider than a piece is a piece by itself."""
+    piece: Code = {}
+    operands = 0
+    for k, instruction in code.items():
+        width = len(instruction.operands)
+        if piece and operands + width > most_operands:
+            yield piece
+            piece, operands = {}, 0
+        piece[k] = instruction
+        operands += width
+    if piece:
+        yield piece
+
+
+def borrowed(piece: Code, constants: dict[int, float]) -> list[int]:
+    """The inputs, and the results of earlier pieces, that this one reads."""
+    read = dict.fromkeys([j for _, operands in piece.values() for j in operands])
+    return [j for j in read if j not in piece and j not in constants]
