@@ -2,6 +2,9 @@
 
 Each case takes a size and sets up its work, which is then timed once, and run again to find its
 peak memory. A step of ten times the size should cost about ten times as much, or less.
+
+tracemalloc is too slow for Python's compiler and blind to LLVM. So a case that builds much code
+runs in a process of its own, and its memory is that whole process's peak. Windows skips that.
 """
 
 import contextlib
@@ -9,14 +12,18 @@ import copy
 import gc
 import io
 import pickle
+import subprocess
+import sys
 import tempfile
 import tracemalloc
 from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import autograd
+import autograd.special  # or the first case would leave out its operations
 import nn
 from autograd import Backprop, Value, check_grad, draw, grad, hessian, jacobian, jit, jvp, vjp
 from autograd.cli import command as cli
@@ -25,6 +32,7 @@ from benchmarks.timing import duration, once
 from benchmarks.workloads import RATES, predator_prey_step
 
 STEEP = 25  # growth for ten times the size, beyond what caches and the collector explain
+IN_A_PROCESS = "jit, trace and build", "jit, to machine code", "jit, logsumexp", "jit, solve"
 
 
 def chain(n, x=None):
@@ -172,8 +180,19 @@ def cases(folder):
             plain(lambda n: twice(jit(grad(lambda x: chain(n, x))), 0.5)),
         ),
         "jit, wide": (1000, on(np.ones, lambda x: twice(jit(grad(lambda x: np.sum(x**3))), x))),
+        "jit, logsumexp": (
+            1000,
+            on(np.ones, lambda x: twice(jit(grad(autograd.logsumexp), backend="native"), x)),
+        ),
+        "jit, solve": (
+            1250,
+            on(
+                lambda n: np.eye(round(n ** (1 / 3))) + 1,
+                lambda a: twice(jit(grad(lambda a: np.linalg.solve(a, a[0] ** 2)[0])), a),
+            ),
+        ),
         "jit, to machine code": (
-            500,
+            1000,
             plain(lambda n: twice(jit(grad(lambda x: chain(n, x)), backend="native"), 0.5)),
         ),
         "jit, closed-over list": (
@@ -290,12 +309,32 @@ def measure(case, size):
     return seconds, peak
 
 
+def peak_of_this_process():
+    if sys.platform == "win32":
+        return float("nan")
+    if sys.platform == "linux":  # where getrusage would count the process that started this one
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def measure_in_a_process(name, size):
+    command = [sys.executable, "-m", "benchmarks.sweep", name, str(size)]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    return tuple(map(float, printed.split()))
+
+
 def main():
     gc.freeze()  # or a full collection would be timed over the peers' modules too
     with tempfile.TemporaryDirectory() as folder:
         for name, (size, case) in cases(folder).items():
-            measure(case, size)  # imports
-            times, peaks = zip(*(measure(case, size * k) for k in (1, 10, 100)), strict=True)
+            if name in IN_A_PROCESS:
+                run = partial(measure_in_a_process, name)
+            else:
+                run = partial(measure, case)
+                run(size)  # imports
+            times, peaks = zip(*(run(size * k) for k in (1, 10, 100)), strict=True)
             growth = times[2] / times[1], peaks[2] / peaks[1]
             steep = "  STEEP" * (max(growth) > STEEP and times[2] > 0.01)
             print(
@@ -305,3 +344,9 @@ def main():
                 flush=True,
             )
     gc.unfreeze()
+
+
+if __name__ == "__main__":  # one case at one size, for measure_in_a_process
+    _, case = cases("")[sys.argv[1]]
+    case(10)()  # imports
+    print(once(case(int(sys.argv[2]))), peak_of_this_process())

@@ -18,6 +18,10 @@ class GeneratedCode:
         self._objects[name] = thing
         return name
 
+    def as_defaults(self) -> str:
+        """Parameters that make the names so far local, and so quicker to read."""
+        return "".join(f", {name}={name}" for name in self._names.values())
+
     def add(self, *lines: str) -> None:
         self.lines += lines
 

@@ -7,14 +7,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import Any
+from itertools import chain, count
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.generated import GeneratedCode
-from autograd.compiler.passes.pieces import borrowed, pieces
+from autograd.compiler.passes.pieces import Code, borrowed, pieces
 from autograd.compiler.program import (
     COMPARISONS,
     INFIX,
@@ -33,8 +33,8 @@ from autograd.engine.primitives import Primitive
 Kernel = Callable[..., Any]
 
 DEEPEST_EXPRESSION = 12
-PIECE = 20_000  # operands, which take Python about 25 MB to compile
-_NO_NAME = -1  # as a count of uses, it never falls to 0, so the text is never reused as a name
+LONGEST_WHOLE = 60_000  # operands, which take Python about 70 MB to compile
+SHORT_PIECE, LONG_PIECE = 1200, 20_000
 _SELECTIONS = {ops.where: "({1} if {0} else {2})", gated_mul: "({1} * {2} if {0} else 0.0)"}
 
 
@@ -51,22 +51,58 @@ def interpreted(program: Program, outputs: Sequence[Shape]) -> Kernel:
 def straight_line(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     """One function or, for a long program, one for each piece."""
     operands = sum([len(operands) for _, operands in program.code.values()])
-    if program.n_inputs + operands + len(program.outputs) > PIECE:
+    if program.n_inputs + operands + len(program.outputs) > LONGEST_WHOLE:
         return _in_pieces(program, outputs)
     return _with_twin(program, lambda writer: writer.kernel(inputs, outputs))
 
 
+class _Piece(NamedTuple):
+    """Part of a program, and the tuples that it takes from and gives to others, by their slots."""
+
+    code: Code
+    takes: dict[int, list[int]]
+    gives: dict[int, list[int]]
+
+
+def _cut(program: Program) -> list[Code]:
+    """Python is quicker with under 256 variables, but short pieces may have much to pass on."""
+    short, long = (list(pieces(program.code, size)) for size in (SHORT_PIECE, LONG_PIECE))
+
+    def passed(cut: list[Code]) -> int:
+        return sum(len(borrowed(code, program.constants)) for code in cut)
+
+    return short if passed(short) < 1.5 * passed(long) else long
+
+
+def _linked(program: Program, first_slot: int) -> list[_Piece]:
+    """Each piece has one tuple for each later piece that reads its results."""
+    linked = [_Piece(code, {}, {}) for code in _cut(program)]
+    maker = {k: n for n, piece in enumerate(linked) for k in piece.code}
+    slots = count(first_slot)
+    for piece in linked:
+        by_maker = defaultdict(list)
+        for k in borrowed(piece.code, program.constants):
+            if k in maker:
+                by_maker[maker[k]].append(k)
+        for n, ids in by_maker.items():
+            slot = next(slots)
+            piece.takes[slot] = linked[n].gives[slot] = ids
+    return linked
+
+
 def _in_pieces(program: Program, outputs: Sequence[Shape]) -> Kernel:
-    """Each call makes a list for the inputs, the outputs and what passes between pieces."""
-    cut = list(pieces(program.code, PIECE))
-    passed = chain.from_iterable(borrowed(code, program.constants) for code in cut)
-    ids = dict.fromkeys(chain(range(program.n_inputs), program.outputs, passed))
+    """Each call makes a list, with slots for the inputs, the outputs and the pieces' tuples."""
+    ids = dict.fromkeys(chain(range(program.n_inputs), program.outputs))
     slots, guards = {k: n for n, k in enumerate(ids)}, set(program.guards)
     blank = [program.constants.get(k, 0.0) for k in ids][program.n_inputs :]
     functions = []
-    for code in cut:
-        piece = replace(program, code=code, guards=[k for k in code if k in guards], outputs=[])
-        functions.append(_with_twin(piece, lambda writer: writer.piece(slots)))
+    for piece in _linked(program, len(slots)):
+        tests, given = [k for k in piece.code if k in guards], list(chain(*piece.gives.values()))
+        part = replace(program, code=piece.code, guards=tests, outputs=given)
+        functions.append(
+            _with_twin(part, functools.partial(_Writer.piece, piece=piece, slots=slots))
+        )
+        blank += [0.0] * len(piece.takes)
     places = [slots[k] for k in program.outputs]
     results = [(places[at], shape) for at, shape in zip(slices(outputs), outputs, strict=True)]
 
@@ -77,16 +113,15 @@ def _in_pieces(program: Program, outputs: Sequence[Shape]) -> Kernel:
         memory += blank
         if not all(function(memory) for function in functions):
             return None
-        return tuple(
-            [
-                memory[at[0]]
-                if shape is None
-                else np.array([memory[n] for n in at], float).reshape(shape)
-                for at, shape in results
-            ]
-        )
+        return tuple([_leaf(memory, at, shape) for at, shape in results])
 
     return kernel
+
+
+def _leaf(memory: list[float], slots: list[int], shape: Shape) -> Any:
+    if shape is None:
+        return memory[slots[0]]
+    return np.array([memory[n] for n in slots], float).reshape(shape)
 
 
 def _with_twin(program: Program, write: Callable[[_Writer], Kernel]) -> Kernel:
@@ -120,21 +155,27 @@ class _Writer:
         self.line(f"return ({''.join(results)})")
         return self.function(", ".join(f"a{n}" for n in range(len(inputs))))
 
-    def piece(self, slots: dict[int, int]) -> Kernel:
-        """A function of the list, which returns whether the guards held."""
-        for k in borrowed(self.program.code, self.program.constants):
-            if self.uses[k] > 2:
-                self.variables[k] = f"x{k}"
-                self.line(f"x{k} = m[{slots[k]}]")
-            else:
-                self.variables[k], self.uses[k] = f"m[{slots[k]}]", _NO_NAME
+    def piece(self, piece: _Piece, slots: dict[int, int]) -> Kernel:
+        """A function of the list `m`, which returns whether the guards held."""
+        for k in borrowed(piece.code, self.program.constants):
+            self.variables[k] = f"x{k}"
+            if k < self.program.n_inputs:
+                self.line(f"x{k} = m[{k}]")
+        for slot, ids in piece.takes.items():
+            self.line(f"[{', '.join(f'x{k}' for k in ids)}] = m[{slot}]")
         self.body(slots)
+        for slot, ids in piece.gives.items():
+            self.line(f"m[{slot}] = {', '.join(map(self.read, ids))},")
+        for (
+            slot
+        ) in piece.takes:  # the next piece can reuse these floats while they are in the cache
+            self.line(f"m[{slot}] = None")
         self.line("return True")
-        return self.function("m")
+        return self.function("m", self.generated.as_defaults())
 
-    def function(self, parameters: str) -> Kernel:
+    def function(self, parameters: str, defaults: str = "") -> Kernel:
         again = f"return {self.generated.name(self.fallback)}()({parameters})"
-        self.generated.lines[:0] = f"def kernel({parameters}):", " try:"
+        self.generated.lines[:0] = f"def kernel({parameters}{defaults}):", " try:"
         self.generated.add(" except (ArithmeticError, ValueError):")
         self.line(again if self.fallback else "raise")
         return self.generated.function("kernel")
@@ -143,12 +184,14 @@ class _Writer:
         self.generated.add(f"  {text}")
 
     def body(self, slots: dict[int, int]) -> None:
+        """A result that has a slot goes there in the list `m`."""
         guards, depths = set(self.program.guards), defaultdict[int, int](int)
         for k, (_, operands) in self.program.code.items():
             depth = 1 + max(map(depths.__getitem__, operands))
             if k in guards:
                 self.line(f"if {self.condition(k)}: return None")
-                self.variables[k], self.uses[k] = "0.0", _NO_NAME
+                self.variables[k] = "0.0"
+                self.uses[k] = -1  # a literal, which is never to be reused as a name
             elif self.uses[k] == 1 and depth < DEEPEST_EXPRESSION and k not in slots:
                 depths[k] = depth  # it is written out where it is used
             else:

@@ -39,7 +39,7 @@ from autograd.engine.scalar import Scalar
 from autograd.support.origins import package_of
 from autograd.value import Value
 
-MOST_OPERATIONS = 2_000_000  # tracing and building take up to 800 bytes for each
+MOST_OPERATIONS = 3_000_000  # tracing and building take 300 to 700 bytes for each
 _PYTHONS_OWN_TESTS = "JUMP", "TO_BOOL", "COMPARE_OP", "UNARY_NOT"
 _new_tuple = tuple.__new__  # which makes an Instruction in a third of the usual time
 
@@ -49,7 +49,7 @@ class NotTraceable(TypeError):
 
 
 class Tape:
-    """The record of one trace. It is refused if its `size` passes `limit`, which may be changed.
+    """The record of one trace. It is refused if its `size` passes `most_operations`.
 
     Each input, constant and instruction counts as one operation, and a sum of n terms as n − 1.
     """
@@ -59,7 +59,7 @@ class Tape:
         self.thread: int | None = threading.get_ident()
         self._unknown: dict[int, str] = {}
         self.n_inputs = self.count = self.size = 0
-        self.limit = MOST_OPERATIONS
+        self.most_operations = MOST_OPERATIONS  # which a caller may change
         self._inputs: list[Symbol] = []
         self.code: dict[int, Instruction] = {}
         self.constants: dict[int, float] = {}
@@ -120,9 +120,9 @@ class Tape:
 
     def _symbol(self, kind: type[Symbol], number: float, operations: int = 1) -> Symbol:
         self.size += operations
-        if self.size > self.limit:
+        if self.size > self.most_operations:
             self.refuse(
-                f"its trace passes {self.limit:,} operations "
+                f"its trace passes {self.most_operations:,} operations "
                 "(write a long loop with scan, and a function of many samples with rows=)"
             )
         symbol = kind()
