@@ -95,7 +95,9 @@ def fit(
                 check_columns(model, *validation)
                 run.mean_loss(held_out)  # a bad row is an error now, and not after an epoch's work
             for epoch in range(epochs):
-                run.epoch(shuffler.permutation(len(data)), (epochs - epoch - 1) * len(data), bar)
+                # A callback may stop at any epoch, so a long build must not count on later ones.
+                to_come = 0 if callback else (epochs - epoch - 1) * len(data)
+                run.epoch(shuffler.permutation(len(data)), to_come, bar)
                 run.record(held_out, bar)
                 if callback is not None:
                     run.write_state()

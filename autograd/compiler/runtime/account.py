@@ -44,10 +44,11 @@ class CostAccount:
         return self.balance >= self.price
 
     def pay_for_trace(self, cost: float) -> None:
-        """However long a trace turns out to be, it leaves no debt that would idle its program."""
-        self.price = max(cost, LEAST_PRICE) if self.is_strict else LEAST_PRICE
-        in_hand = min(self.balance, TRACES_IN_HAND * self.price)
-        self.balance = max(in_hand - self.price, min(in_hand, LEAST_PRICE / 2))
+        """However long it turns out to be, it leaves no debt that would idle its program."""
+        price = max(cost, LEAST_PRICE) if self.is_strict else LEAST_PRICE
+        in_hand = min(self.balance, TRACES_IN_HAND * price)
+        self.balance = max(in_hand - price, min(in_hand, LEAST_PRICE / 2))
+        self.price = price
 
     def note_first_use(self) -> None:
         self.unused = max(self.unused - 2, 0)

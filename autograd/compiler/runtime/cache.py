@@ -8,10 +8,8 @@ leave symbols in the user's lists.
 from __future__ import annotations
 
 import contextlib
-import math
 import operator
 import threading
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -21,7 +19,7 @@ from autograd import ops
 from autograd.compiler.program import Program
 from autograd.compiler.runtime import measuring
 from autograd.compiler.runtime.account import CostAccount
-from autograd.compiler.runtime.measuring import MeteredTape
+from autograd.compiler.runtime.forks import Forks, LocatingTape
 from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
 from autograd.compiler.trace.symbols import NotTraceable, Symbol, Tape
@@ -31,16 +29,12 @@ from autograd.value import Value, serials
 
 Observe = Callable[..., Any]
 MOST_PATHS = 64  # beyond which the least used one goes
-MOST_MISSES = 64
+FREE_MISSES, MOST_MISSES = 2, 64  # runs that show more code to watch, and so end with no trace
+WORTH_COUNTING = 100  # operations, from which it matters whether Python or NumPy does them
 KEEPS_CHANGING = "changes from call to call"
 MOST_CHECKED = 2000  # operations, for which a new program is compared on other inputs too
 _OTHER_RESULT = "a second run, on stand-ins for its numbers, gave another result"
 _NOT_FINITE = "many of its calls meet an inf, a NaN or a large int, and must run as written"
-_NO_BRANCHES = (
-    "Each `if` or `while` on a traced number is a branch, as is each comparison in Python's max, "
-    "min and sorted, and each element of a mask that indexes. Use autograd's or NumPy's where, "
-    "maximum, minimum, max and clip, and loops of a fixed length"
-)
 _this_thread = threading.local()
 
 
@@ -71,13 +65,14 @@ class Traceable(Protocol):
     """One call of a function."""
 
     precision: float  # how far a plain run may be from the same run in float64
+    n_inputs: int
 
     def inputs(self) -> Sequence[float]: ...
 
     def run_plainly(self, is_unchanged: Callable[[], bool], observe: Observe) -> Outcome:
         """It calls the user's function as `observe(f, *args)`."""
 
-    def run_traced(self, tape: MeteredTape) -> Sequence[Any]: ...
+    def run_traced(self, tape: Tape) -> Sequence[Any]: ...
 
     def neighbours(self, affordable: int) -> Iterator[Traceable]:
         """Calls like this one, on which to test its program."""
@@ -102,12 +97,12 @@ class PathCache:
         self.paths: list[Any] = []  # each has its `program`, and counts the calls it has `served`
         self.entry: Callable[..., Any] | None = None  # a quick way in, which lasts as they do
         self.refused = False
-        self.plain: float = measuring.PLAIN_CALL  # rough nanoseconds for a plain run
-        self.checking = 0.0  # and for the watch
-        self._most_symbols = measuring.FEW_SYMBOLS if skips_vectorised else math.inf
-        self._forks = Counter[measuring.Place]()  # the lines at which new paths left the old
+        self.meter = measuring.Meter()
+        self.checking = 0.0  # rough nanoseconds to check the watch
+        self._skips_vectorised, self._forks = skips_vectorised, Forks()
         self._ran: list[Any] = []  # functions that only a run showed
         self._misses = 0
+        self._cost = 0.0  # of the latest attempt
         self._is_settled = False  # whether the function has had a call in which to fill its caches
         self._exploring = threading.Lock()
 
@@ -142,6 +137,8 @@ class PathCache:
         """
         with self._exploring:
             result, program, obstacle = self._attempt(call)
+            if obstacle is not None or self.meter.latest.operations or self._misses > FREE_MISSES:
+                self.account.pay_for_trace(self._cost)
             if obstacle is not None:
                 self.refused, self.paths, self.entry = True, [], None
                 warn_not_compiled(self.name, obstacle, self.warned)
@@ -158,10 +155,10 @@ class PathCache:
         watch.expose_inner_functions()
         randomness, first_node = watch.random_state(), next(serials)
         outcome = _while_tracing(call.run_plainly, watch.holds, observer.run)
-        nodes = next(serials) - first_node - 1
-        self.plain = max(self.plain, nodes * measuring.PLAIN_NODE)
-        cost = nodes * measuring.EXPLORE_NODE + self.checking * 10
-        cost += len(watch.snapshot.checks) * measuring.EXPLORE_CHECK
+        self.meter.latest = work = measuring.Work(nodes=next(serials) - first_node - 1)
+        self._cost = measuring.observing_cost(
+            watch, work.nodes, call.n_inputs + len(outcome.numbers)
+        )
         result, obstacle = outcome.result, outcome.obstacle
         if obstacle is None and watch.random_state() != randomness:
             obstacle = "it draws random numbers"
@@ -169,74 +166,61 @@ class PathCache:
             self.forget()
             self._ran += missed
             self._misses += 1
-            self.account.pay(cost if self._misses > 2 else 0)
             return result, None, "it keeps making code" if self._misses > MOST_MISSES else None
         if obstacle is None and (effect := observer.obstacle or _change(watch)):
             was_settled, self._is_settled = self._is_settled, True
             return result, None, effect if was_settled else None
         obstacle = watch.obstacle if obstacle is None else obstacle
         if obstacle is not None:
-            self.account.pay_for_trace(cost)
             return result, None, obstacle
 
         self._is_settled, program = False, None
-        tapes: list[MeteredTape] = []
         try:
-            program = self._trace_unless_vectorised(call, outcome, observer, nodes, tapes)
-            self._note_trace(program, tapes[-1])
+            program = self._measured_trace(call, outcome, observer, watch)
         except NotTraceable as error:
             obstacle = str(error)
-        cost += sum(tape.count for tape in tapes) * measuring.EXPLORE_SYMBOL
-        size = program.size() if program else 0
-        self.account.pay_for_trace(cost + size * measuring.EXPLORE_OPERAND)
-        self.plain = max(
-            self.plain, nodes * measuring.PLAIN_NODE + size * measuring.PLAIN_OPERATION
-        )
         if change := _change(watch):  # it stored a number; run it again, to replace our symbol
             result, obstacle = call.run_plainly(watch.holds, operator.call).result, change
         return result, program, obstacle
 
-    def _trace_unless_vectorised(
-        self, call: Traceable, plain: Outcome, observer: Observer, nodes: int, tapes: list[Any]
+    def _measured_trace(
+        self, call: Traceable, plain: Outcome, observer: Observer, watch: Watch
     ) -> Program | None:
-        """A program saves Python's overhead. Where NumPy has done so, there is nothing to gain."""
-        watch = self.watch
-        assert watch is not None
-        while True:
-            tape = MeteredTape(watch.must_be_finite)
-            tape.limit = self._most_symbols + nodes * measuring.SYMBOLS_PER_NODE
-            tape.places = [] if self.paths else None
-            tapes.append(tape)
-            try:
-                return _trace(call, plain, observer, watch, tape)
-            except NotTraceable:
-                if not tape.is_too_long or not watch.holds():
-                    raise
-            run = call.run_plainly, lambda: False, self._run_counting_lines
-            self._lines = 0
-            _while_tracing(*run)
-            if self._lines * measuring.SYMBOLS_PER_LINE <= self._most_symbols:
-                raise NotTraceable("")
-            self._most_symbols = self._lines * measuring.SYMBOLS_PER_LINE
+        meter, tape = self.meter, (LocatingTape if self.paths else Tape)(watch.must_be_finite)
+        usual_limit = tape.limit
+        if self._skips_vectorised:
+            tape.limit = min(meter.longest_trace(), usual_limit)
+        is_cut_short = tape.limit < min(call.n_inputs, usual_limit)
+        try:
+            program = None if is_cut_short else _trace(call, plain, observer, watch, tape)
+        except NotTraceable:
+            is_cut_short = tape.limit < min(tape.size, usual_limit) and watch.holds()
+            if not is_cut_short:
+                raise
+        finally:
+            self._cost += tape.count * measuring.EXPLORE_SYMBOL
+            self._cost += tape.size * measuring.EXPLORE_OPERATION
+            meter.latest = meter.latest._replace(operations=max(tape.size, call.n_inputs, 1))
+        is_unclear = not meter.latest.nodes and tape.size > WORTH_COUNTING and meter.lines is None
+        if is_cut_short or (is_unclear and self.account.is_strict and watch.holds()):
+            _while_tracing(call.run_plainly, lambda: False, meter.count_lines)
+        if not is_cut_short:
+            self._note_trace(program, tape)
+            return program
+        if meter.longest_trace() <= max(tape.limit, call.n_inputs):
+            raise NotTraceable("")  # it is vectorised already, which needs no warning
+        program = self._measured_trace(call, plain, observer, watch)
+        meter.calibrate()
+        return program
 
-    def _run_counting_lines(self, function: Callable[..., Any], *args: Any) -> Any:
-        result, self._lines = measuring.counting_lines(function, *args)
-        self.plain = max(self.plain, self._lines * measuring.PLAIN_LINE)
-        return result
-
-    def _note_trace(self, program: Program | None, tape: MeteredTape) -> None:
+    def _note_trace(self, program: Program | None, tape: Tape) -> None:
         """Keep what a warning will need, if traces like this one go unused."""
         self.account.unused += 1
         if program is None:
             self.account.why_it_traces = lambda: _NOT_FINITE
-        elif tape.places:
-            fork = max(measuring.shared_guards(program, path.program) for path in self.paths)
-            self._forks.update(place for place in tape.places[fork : fork + 1] if place)
-            self.account.why_it_traces = self._branching
-
-    def _branching(self) -> str:
-        places = [f" at {file}, line {line}" for (file, line), _ in self._forks.most_common(1)]
-        return f"its calls keep taking new paths{''.join(places)}. {_NO_BRANCHES}"
+        elif isinstance(tape, LocatingTape):
+            self._forks.note(tape, program, [path.program for path in self.paths])
+            self.account.why_it_traces = self._forks.describe
 
 
 def can_trace(name: str, account: CostAccount, warned: set[str]) -> bool:
@@ -261,7 +245,7 @@ def _while_tracing(function: Callable[..., Any], *args: Any) -> Any:
 
 @np.errstate(all="ignore")
 def _trace(
-    call: Traceable, plain: Outcome, observer: Observer, watch: Watch, tape: MeteredTape
+    call: Traceable, plain: Outcome, observer: Observer, watch: Watch, tape: Tape
 ) -> Program | None:
     with contextlib.closing(tape):
         try:
@@ -269,9 +253,8 @@ def _trace(
         except Exception as error:
             reason = f"tracing it raised {type(error).__name__}: {str(error).rstrip('.')}"
             raise NotTraceable(tape.obstacle or reason) from None
-        if tape.obstacle or tape.is_too_long:
+        if tape.obstacle:
             raise NotTraceable(tape.obstacle)
-        tape.limit = math.inf
         if not tape.repeatable:
             return None
         found = [x.number if isinstance(x, Symbol) else x for x in results]

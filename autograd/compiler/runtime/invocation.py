@@ -11,8 +11,8 @@ import numpy as np
 
 from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.runtime.cache import Observe, Outcome
-from autograd.compiler.runtime.measuring import MeteredTape
 from autograd.compiler.trace import integers
+from autograd.compiler.trace.symbols import Tape
 from autograd.derivatives.trees import Numbers, Structure, flatten, shaped, slices, spread
 from autograd.engine.operands import Operand
 from autograd.engine.value_array import Mask, cells
@@ -27,17 +27,17 @@ class Invocation:
     def __init__(self, call: Callable[..., Any], arguments: Arguments) -> None:
         self.call, self.arguments = call, arguments
         self.dtypes = [np.asarray(arguments.leaves[n]).dtype for n in arguments.places]
+        self.n_inputs = sum(np.size(arguments.leaves[n]) for n in arguments.places)
         is_coarse = any(dtype.kind == "f" and dtype.itemsize < 8 for dtype in self.dtypes)
         self.precision = 1e-2 if is_coarse else 1e-6
 
     def inputs(self) -> list[float]:
         return spread(self.arguments.traced())
 
-    def run_traced(self, tape: MeteredTape) -> list[Any]:
+    def run_traced(self, tape: Tape) -> list[Any]:
         """The numbers of the result, on new inputs of the tape."""
         arguments = self.arguments
         leaves, shapes = list(arguments.leaves), arguments.shapes()
-        tape.expect(sum(np.size(leaves[n]) for n in arguments.places))
         symbols = integers.traced(tape, [leaves[n] for n in arguments.places])
         for n, shape, at in zip(arguments.places, shapes, slices(shapes), strict=True):
             traced = shaped(symbols[at], shape)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable
@@ -113,7 +114,7 @@ class Jitted(Wrapper):
         self._rows, self._shared, self._backend = rows, shared, tiering.chosen(backend)
         self._caches: dict[Any, PathCache] = {}  # one for each kind of call
         self._account = CostAccount(self._backend)
-        self._plain: float = measuring.PLAIN_CALL  # as the latest cache has it
+        self._meter = measuring.Meter()  # of the latest kind of call that has one
         self._warnings: set[str] = set()
         self._recent: list[tuple[PathCache | None, int]] = []  # with each call's number of rows
         self._leave_entry()
@@ -137,6 +138,8 @@ class Jitted(Wrapper):
         if arguments.holds_values or is_tracing():
             return f(*args, **kwargs)
         account, cache = self._account, self._cache(arguments.key, arguments)
+        known = cache or self._caches.get(arguments.key)
+        self._meter = known.meter if known else self._meter
         if account.balance < 0:
             return self._rest(cache, arguments)
         account.pay(GENERAL_CALL + GENERAL_LEAF * len(arguments.leaves))
@@ -144,38 +147,33 @@ class Jitted(Wrapper):
         if quick and quick is not self.__call__:
             self.__call__ = quick
             return quick(*args, **kwargs)
-        known = cache or self._caches.get(arguments.key)
-        if known:
+        if known and known.paths:
             account.pay(2 * known.checking + sum(path.cost_to_fail for path in known.paths))
-            self._plain = known.plain
         if cache is None or not cache.can_explore():
-            account.ran_plainly(self._plain)
+            account.ran_plainly(self._meter.plain())
             return f(*args, **kwargs)
         call = Invocation(lambda args, kwargs: f(*args, **kwargs), arguments)
         result = cache.explore(call, functools.partial(self._path, cache, arguments))
-        self._plain = cache.plain
         _set_gains(cache, len(arguments.leaves))
         self.__call__ = cache.entry or self._call
         return result
 
     def _rest(self, cache: PathCache | None, arguments: Arguments) -> Any:
-        """Hand calls straight to `f`, with no checks at all, until they have paid off the debt.
-
-        The first has its lines counted, as `f` may do much that no trace shows.
-        """
-        f, account = self.__wrapped__, self._account
-        result, lines = measuring.counting_lines(lambda: f(*arguments.args, **arguments.kwargs))
-        plain = max(self._plain, lines * measuring.PLAIN_LINE)
-        if cache and cache.watch:
-            plain = cache.plain = max(cache.plain, lines * measuring.PLAIN_LINE)
+        """Hand calls straight to `f`, with no checks at all, until they have paid off the debt."""
+        f, account, meter = self.__wrapped__, self._account, self._meter
+        call = functools.partial(f, *arguments.args, **arguments.kwargs)
+        # It may do much that no trace shows, and then compiling has been a gain after all.
+        result = meter.count_lines(call) if meter.lines is None else call()
+        if cache and cache.watch and cache.paths:
             _set_gains(cache, len(arguments.leaves))
-            if cache.paths and cache.checking > max(plain, SLOW_CHECK):
+            if cache.checking > max(meter.plain(), SLOW_CHECK):
                 name = measuring.costliest_check(cache.watch)
-                reason = f"checking {name} for changes takes longer than a call seems to"
+                reason = f"checking {name} for changes seems to take longer than a call"
                 advice = "Choose a backend to compile it all the same"
                 warn_not_compiled(repr(self), f"{reason}. {advice}", self._warnings)
-        calls = iter(range(math.ceil((AFTER_A_REST - account.balance) / (MARGIN * plain)) - 1))
-        account.balance = AFTER_A_REST
+        n_calls = math.ceil((AFTER_A_REST - account.balance) / (MARGIN * meter.plain()))
+        account.ran_plainly(meter.plain(), n_calls)
+        calls = itertools.repeat(None, n_calls - 2)  # besides this one and the last
 
         def resting(*args: Any, **kwargs: Any) -> Any:
             for _ in calls:
@@ -199,6 +197,7 @@ class Jitted(Wrapper):
             shapes,
             finish,
             backend=self._backend,
+            work=cache.meter.latest,
             account=self._account,
             on_new_cost=functools.partial(_set_gains, cache, len(arguments.leaves)),
             warm_up=INTERPRETED_CALLS if cache.paths else 0,
@@ -227,10 +226,10 @@ class Jitted(Wrapper):
         is_plain = call.must_run_plainly or is_tracing()
         cache = None if is_plain else self._cache(call.key, call.shared)
         result = call.run(cache, self._backend)
-        if cache is None:
-            self._account.ran_plainly(self._plain, call.n_rows)
-        else:
-            self._plain = cache.plain
+        if cache:
+            self._meter = cache.meter
+        elif not is_plain:
+            self._account.ran_plainly(self._meter.plain(), call.n_rows)
         # Writing an entry takes as long as many calls, so wait until calls look alike.
         self._recent = [*self._recent[1 - CALLS_ALIKE :], (cache, call.n_rows)]
         if cache and call.is_as_given and self._recent == self._recent[:1] * CALLS_ALIKE:
@@ -270,5 +269,5 @@ def _set_gains(cache: PathCache, n_leaves: int) -> None:
     """A call reaches a path only through the entry's checks, and by failing each earlier one."""
     to_reach = ENTRY_CALL + ENTRY_LEAF * n_leaves + cache.checking
     for path in cache.paths:
-        path.gain = cache.account.gain(cache.plain, to_reach + path.cost)
+        path.gain = cache.account.gain(cache.meter.plain(path.work), to_reach + path.cost)
         to_reach += path.cost_to_fail

@@ -3,87 +3,76 @@
 from __future__ import annotations
 
 import sys
-import types
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
-from autograd.compiler.program import Program
 from autograd.compiler.trace.state.watch import Watch
-from autograd.compiler.trace.symbols import Condition, Symbol, Tape
-from autograd.engine.nonfinite import is_ours
-from autograd.engine.operation import Op
-from autograd.support.origins import is_library_file
 
-# A plain run takes at least this: to start, and for each line, node of a graph and float operation.
-PLAIN_CALL, PLAIN_LINE, PLAIN_NODE, PLAIN_OPERATION = 60, 25, 1000, 25
-# Exploring takes about this, from the observed run to a finished path.
-EXPLORE_NODE, EXPLORE_SYMBOL, EXPLORE_OPERAND, EXPLORE_CHECK = 15e3, 12e3, 1500, 30e3
-
-# A trace with more symbols than these allow has met NumPy calls on long arrays.
-FEW_SYMBOLS, SYMBOLS_PER_LINE, SYMBOLS_PER_NODE = 2000, 30, 1000
-
-Place = tuple[str, int]  # a file and a line
+# A plain run takes at least this: to start, and for each line, node of a graph and operation.
+PLAIN_CALL, PLAIN_LINE, PLAIN_NODE, PLAIN_OPERATION = 60, 25, 1200, 25
+OPERATIONS_PER_LINE = 10  # any more were done by compiled code, such as NumPy's or `sum`
+# Exploring takes about this, from the observed run to a finished path: for each node, each symbol,
+# each operation, each check of outer state, and each number that goes in or out.
+EXPLORE_NODE, EXPLORE_SYMBOL, EXPLORE_OPERATION = 15e3, 12e3, 1500
+EXPLORE_CHECK, EXPLORE_NUMBER = 30e3, 40
+# A trace that is longer than these allow has met NumPy calls on long arrays.
+SHORT_TRACE, TRACED_PER_LINE, TRACED_PER_NODE = 2000, 30, 1000
 
 
-class TooLong(Exception):
-    """A trace has passed the limit that it was given."""
+class Work(NamedTuple):
+    """What one call did: the `Value`s that it made, and the operations of its trace."""
+
+    nodes: int = 0
+    operations: int = 0
 
 
-class MeteredTape(Tape):
-    """It stops at `limit` symbols, and notes which of the user's lines made each guard."""
+class Meter:
+    """How long the plain runs of one kind of call take."""
 
-    limit: float = float("inf")
-    is_too_long = False  # kept, since the function may swallow our error
-    places: list[Place | None] | None = None
+    def __init__(self) -> None:
+        self.latest = Work()
+        self.lines: int | None = None  # of one run. To count them is slow, so we seldom do.
+        self._per_operation: float = PLAIN_OPERATION
 
-    def expect(self, symbols: int) -> None:
-        if self.count + symbols > self.limit:
-            self.is_too_long = True
-            raise TooLong
+    def plain(self, work: Work | None = None) -> float:
+        nodes, operations = work or self.latest
+        return max(nodes * PLAIN_NODE, max(operations, 1) * self._per_operation, PLAIN_CALL)
 
-    def record(self, op: Op, operands: Sequence[Any]) -> Symbol:
-        if self.count > self.limit:
-            self.expect(1)
-        return Tape.record(self, op, operands)
+    def count_lines(self, function: Callable[..., Any], *args: Any) -> Any:
+        """`function(*args)`. Its lines of Python tell a loop from a NumPy call; a trace cannot."""
+        lines, outer = 0, sys.gettrace()
 
-    def require(self, condition: Condition | bool) -> None:
-        super().require(condition)
-        if self.places is not None and len(self.places) < len(self.guards):
-            self.places.append(_users_line(sys._getframe(1)))
+        def count(*_: Any) -> Any:
+            nonlocal lines
+            lines += 1
+            return count
+
+        try:
+            sys.settrace(count)
+            result = function(*args)
+        finally:
+            if sys.gettrace() is count:  # or else the function has started a debugger
+                sys.settrace(outer)
+        self.lines = lines
+        self.calibrate()
+        return result
+
+    def calibrate(self) -> None:
+        """Take the counted lines to be those of a call like the latest."""
+        lines, operations = self.lines or 0, max(self.latest.operations, 1)
+        in_python = min(operations, lines * OPERATIONS_PER_LINE)
+        self._per_operation = max(lines * PLAIN_LINE, in_python * PLAIN_OPERATION) / operations
+
+    def longest_trace(self) -> int:
+        """A program saves Python's overhead. Where NumPy has done that, there is none to save."""
+        by_lines = max((self.lines or 0) * TRACED_PER_LINE, SHORT_TRACE)
+        return by_lines + self.latest.nodes * TRACED_PER_NODE
 
 
-def _users_line(frame: types.FrameType | None) -> Place | None:
-    """The innermost line of the traced function that is no library's."""
-    while frame and frame.f_code.co_name != "run_traced":
-        if not (is_ours(frame) or is_library_file(frame.f_code.co_filename)):
-            return frame.f_code.co_filename, frame.f_lineno
-        frame = frame.f_back
-    return None
-
-
-def shared_guards(one: Program, other: Program) -> int:
-    """How many guards two paths pass together. Until they part, their traces are the same."""
-    for n, (j, k) in enumerate(zip(one.guards, other.guards, strict=False)):
-        if j != k or one.code.get(j) != other.code.get(k):
-            return n
-    return min(len(one.guards), len(other.guards))
-
-
-def counting_lines(function: Callable[..., Any], *args: Any) -> tuple[Any, int]:
-    """`function(*args)`, and how many lines of Python that ran. A NumPy call is one, or a few."""
-    lines, outer = 0, sys.gettrace()
-
-    def count(frame: types.FrameType, event: str, argument: Any) -> Any:
-        nonlocal lines
-        lines += 1
-        return count
-
-    try:
-        sys.settrace(count)
-        return function(*args), lines
-    finally:
-        if sys.gettrace() is count:  # or else the function has started a debugger
-            sys.settrace(outer)
+def observing_cost(watch: Watch, nodes: int, numbers: int) -> float:
+    """To make a watch, and to run a call under the observer."""
+    watching = len(watch.snapshot.checks) * EXPLORE_CHECK + 20 * checking_cost(watch)
+    return watching + nodes * EXPLORE_NODE + numbers * EXPLORE_NUMBER
 
 
 def checking_cost(watch: Watch) -> float:

@@ -8,19 +8,22 @@ from functools import cached_property
 from typing import Any
 
 from autograd.compiler.backends.numpy.calls import wide_kernel
-from autograd.compiler.backends.numpy.steps import CALL_COST
+from autograd.compiler.backends.numpy.steps import CALL_COST, ELEMENT_COST
 from autograd.compiler.backends.python import Kernel, interpreted, straight_line
 from autograd.compiler.passes.fusing import Fused
 from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.account import CostAccount
-from autograd.compiler.runtime.tiering import BUILD_LOOP, BUILD_OPERATION, Tiering
+from autograd.compiler.runtime.measuring import Work
+from autograd.compiler.runtime.tiering import BUILD_OPERATION, SURE_SHARE, Tiering, build_cost
 from autograd.derivatives.trees import Shape
 from autograd.support.collector import without_garbage_collection
 
 WIDE = 60  # operations a step, from which whole-array steps beat one operation at a time
-OPERATION_COST = 12  # rough nanoseconds, in straight-line Python
-NATIVE_CALL, NATIVE_OPERATION = 60, 1
+# Rough nanoseconds for a call, an operation and a leaf of the arguments, in each kind of kernel.
+PYTHON_CALL, PYTHON_OPERATION = 240, 12
+NUMPY_CALL, NUMPY_LEAF = 4e3, 250
+NATIVE_CALL, NATIVE_OPERATION, NATIVE_LEAF = 60, 1, 15
 
 
 class CallPath:
@@ -36,13 +39,15 @@ class CallPath:
         finish: Callable[[Any], Any],
         *,
         backend: str | None,
+        work: Work,  # of the call that was traced
         account: CostAccount,
         on_new_cost: Callable[[], None],
         warm_up: int,
     ) -> None:
         self.program, self.shapes, self.finish = program, shapes, finish
         self.backend, self.warm_up = backend, 0 if backend == "native" else warm_up
-        self.account, self._on_new_cost = account, on_new_cost
+        self.work, self.account, self._on_new_cost = work, account, on_new_cost
+        self._saving = 0.0  # what machine code would have saved on the latest call
         self.tries = self.served = 0
         self.gain = 0.0  # for the account, from each call that it serves
         # Rough nanoseconds for such a call, and for one that fails a guard.
@@ -56,44 +61,50 @@ class CallPath:
         if self.tries <= self.warm_up:
             kernel, is_last = interpreted(self.program, self.shapes[1]), False
         else:
-            tiering, cost = self._tiering
-            native = tiering.native(cost)
-            kernel, is_last = native or self._on_numpy, bool(native) or tiering.backend == "numpy"
-            if is_last or not self.cost:
-                self._set_cost(NATIVE_CALL + self._native_work if native else cost)
+            native = self._tiering.native(self._saving)
+            kernel = native or self._on_numpy
+            is_last = bool(native) or self._tiering.backend == "numpy"
+            if native or not self.cost:
+                self._set_cost(is_native=bool(native))
         result = kernel(*leaves)
         if result is not None and not self.served:
             self.account.note_first_use()
         if is_last and (self.served or result is not None):
             self.kernel = kernel
+        if self.cost and self._plan:
+            self._saving = self.cost * SURE_SHARE
+        elif self.cost:  # a guard that fails may be the very first operation
+            self._saving = PYTHON_CALL if result is None else self.cost
         return result
 
-    def _set_cost(self, cost: float) -> None:
-        """A plan checks its guards at the end, and other programs as they come to them."""
+    def _set_cost(self, *, is_native: bool) -> None:
+        plan, leaves = self._plan, len(self.shapes[0]) + len(self.shapes[1])
+        size = self._size * (ELEMENT_COST if plan else 1)
+        if is_native:
+            cost = NATIVE_CALL + size * NATIVE_OPERATION + leaves * NATIVE_LEAF
+        elif plan:
+            cost = NUMPY_CALL + len(plan.before) * CALL_COST + size + leaves * NUMPY_LEAF
+        else:
+            cost = PYTHON_CALL + size * PYTHON_OPERATION
         if cost != self.cost:
-            self.cost, self.cost_to_fail = cost, cost if self._plan else cost / 2
+            # A plan checks its guards at the end, and other programs as they come to them.
+            self.cost, self.cost_to_fail = cost, cost if plan else cost / 2
             self._on_new_cost()
 
     @cached_property
-    def _native_work(self) -> float:
-        return self.program.size() * NATIVE_OPERATION * (0.3 if self._plan else 1)
+    def _size(self) -> int:
+        return self.program.size()
 
     @cached_property
-    def _tiering(self) -> tuple[Tiering[Kernel], float]:
-        """With it comes the time that machine code would save on one call."""
-        if self._plan:
-            steps = len(self._plan.before)
-            saving, cost = steps * CALL_COST, steps * BUILD_LOOP
-        else:
-            size = self.program.size()
-            saving, cost = (size + 20) * OPERATION_COST, size * BUILD_OPERATION
-        return Tiering(self.backend, self.account, cost, self._on_llvm), saving
+    def _tiering(self) -> Tiering[Kernel]:
+        cost = build_cost(self._plan) if self._plan else self._size * BUILD_OPERATION
+        return Tiering(self.backend, self.account, cost, self._on_llvm)
 
     @cached_property
     @without_garbage_collection
     def _plan(self) -> Plan | None:
         """None unless the program is wide."""
-        program, size = self.program, self.program.size()
+        program, size = self.program, self._size
         if size < 10 * WIDE or _is_deeper_than(size / WIDE, program):
             return None
         fused = Fused(program, program.n_inputs, "single")

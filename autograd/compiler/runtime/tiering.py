@@ -2,52 +2,97 @@
 
 Machine code is faster but takes time to build. Unless told otherwise, we build it once the time
 that it would have saved equals the time to build it, so a wrong guess costs at most double. Both
-times are estimated from counts, never from the clock, so that runs repeat.
+times are estimated from counts, never from the clock, so that runs repeat. A build
+also waits until the function's account can pay for it.
 """
 
 from __future__ import annotations
 
 import functools
 import importlib
+import itertools
 import os
 import re
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from autograd.compiler.passes.plan import Map, Outer, Plan, PlanStep, Product
 from autograd.compiler.runtime.account import CostAccount
 from autograd.support.collector import without_garbage_collection
 
 T = TypeVar("T")
 
-# Rough nanoseconds to build: to start, for each scalar operation, and for each loop.
-BUILD_START, BUILD_OPERATION, BUILD_LOOP = 60e6, 30e3, 3e6
+# Rough nanoseconds to build: to start, and for each scalar operation, step, loop and product.
+BUILD_START, BUILD_OPERATION, BUILD_STEP, BUILD_LOOP, BUILD_PRODUCT = 80e6, 30e3, 400e3, 3e6, 20e6
+BUILD_FUNCTION = 10e6  # for exp, sin or their kin on a vector
+BUILD_UNROLLED = 12e3  # for each vector of a short loop, times the steps that it is built with
+MOST_UNROLLED, LONGEST_RUN = 20, 100
+# The quickest NumPy calls take this share of their estimate, and a build must not come early.
+SURE_SHARE = 0.4
+_ARITHMETIC = set(
+    "add sub mul div neg abs sqrt sign relu leaky_relu minimum maximum where identity "
+    "less at_most equal unequal gated_mul".split()
+)
 
 
 class Tiering(Generic[T]):
     """A count of one path's work, and the machine code that `build` makes when that pays."""
 
     def __init__(
-        self, backend: str | None, account: CostAccount, build_cost: float, build: Callable[[], T]
+        self, backend: str | None, account: CostAccount, cost: float, build: Callable[[], T]
     ) -> None:
         self.backend, self._build = backend, without_garbage_collection(build)
         self._account = account
-        self._cost = self._to_break_even = (
-            BUILD_START + build_cost
-        )  # the saving that is still needed
+        self._cost = self._to_break_even = BUILD_START + cost  # the saving that is still needed
         self._native: T | None = None
+
+    def count(self, saving: float) -> None:
+        self._to_break_even -= saving
 
     def native(self, saving: float, to_come: float = 0) -> T | None:
         """Machine code, or None. It would save `saving` now, and is sure to save `to_come`."""
         if self._native is None and self.backend != "numpy":
-            self._to_break_even -= saving
+            self.count(saving)
             can_pay = max(self._account.balance, to_come) >= self._cost
             if self.backend == "native" or (to_come >= self._to_break_even and can_pay):
                 if _llvm_problem():  # LLVM is slow to load, so this is the last thing that we ask
                     self.backend = "numpy"
                 else:
                     self._native = self._build()
-                    self._account.pay(0 if to_come else self._cost)
+                    self._account.pay(0 if to_come >= self._cost else self._cost)
         return self._native
+
+
+def build_cost(plan: Plan) -> float:
+    """LLVM unrolls short loops of arithmetic, and its time then grows as the square of a run."""
+    cost = 0.0
+    for is_arithmetic, group in itertools.groupby(plan.steps(), _is_arithmetic):
+        steps = list(group)
+        cost += sum(map(_step_cost, steps))
+        if is_arithmetic:
+            cost += sum(map(_unrolled, steps)) * min(len(steps), LONGEST_RUN) * BUILD_UNROLLED
+    return cost
+
+
+def _is_arithmetic(step: PlanStep) -> bool:
+    return isinstance(step, Map) and step.op.name in _ARITHMETIC
+
+
+def _step_cost(step: PlanStep) -> float:
+    if isinstance(step, Product | Outer):
+        return BUILD_PRODUCT
+    width = step.out.index.size
+    function = BUILD_FUNCTION if isinstance(step, Map) and not _is_arithmetic(step) else 0
+    if step.out.per_row and width <= 3:  # each number has its own instructions
+        return width * (BUILD_STEP + function)
+    return BUILD_LOOP + function if width > 1 else BUILD_STEP
+
+
+def _unrolled(step: PlanStep) -> float:
+    """How many vectors its loop may be unrolled into. Over rows, each number is about three."""
+    width = step.out.index.size
+    turns, vectors = (width, 3) if step.out.per_row else (width / 8, 1)
+    return turns * vectors if width > 3 and turns <= MOST_UNROLLED else 0
 
 
 def chosen(backend: str | None) -> str | None:

@@ -168,6 +168,7 @@ class _Row:
     def __init__(self, batched: Batched, data: Data, row: int) -> None:
         self.batched, self.data, self.row = batched, data, row
         self.parameters = batched.parameters
+        self.n_inputs = len(self.parameters) + sum(column.shape[1] for column in data.columns)
 
     def sample(self) -> list[Any]:
         return [array[self.row].tolist() for array in self.data.arrays]

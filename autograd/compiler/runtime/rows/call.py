@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -16,7 +17,7 @@ from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.runtime.cache import PathCache
 from autograd.compiler.runtime.invocation import Invocation
 from autograd.compiler.runtime.rows.columns import split_into_columns
-from autograd.compiler.runtime.rows.dispatch import Answer, Results, dispatch
+from autograd.compiler.runtime.rows.dispatch import PLAIN_ROWS, Answer, Results, dispatch
 from autograd.compiler.runtime.rows.path import RowPath
 from autograd.derivatives.trees import LEAF, Numbers, Sample, Structure, shaped
 from autograd.engine.arrays import Array
@@ -91,13 +92,19 @@ class RowCall:
         def explore(row: int, answer: Answer | None) -> Numbers:
             return self._result(results.first_row + row, answer)
 
+        def plainly(rows: Array) -> Iterator[Numbers | float]:
+            return self._plain_results((results.first_row + rows).tolist())
+
         if cache is None or cache.refused:
-            for row in range(self.n_rows):
-                results.add_row(row, self._result(row, None))
+            for start in range(0, self.n_rows, PLAIN_ROWS):
+                rows = np.arange(start, min(start + PLAIN_ROWS, self.n_rows))
+                results.add_rows(rows, plainly(rows))
         else:
             shared = _joined(self.shared.traced())
             for results.first_row, columns in self._pieces():
-                dispatch(cache, backend, Job(shared, columns), self.batch, explore, results)
+                dispatch(
+                    cache, backend, Job(shared, columns), self.batch, explore, results, plainly
+                )
         return _finished(results.template, self.rows, self.n_rows, results.array)
 
     def _pieces(self) -> Iterator[tuple[int, list[Array]]]:
@@ -108,6 +115,25 @@ class RowCall:
         for start in range(0, self.n_rows, size):
             pieces = [np.ascontiguousarray(c[start : start + size], float) for c in self.arrays]
             yield start, [p.reshape(len(p), w) for p, w in zip(pieces, self.widths, strict=True)]
+
+    def _plain_results(self, rows: list[int]) -> Iterator[Numbers | float]:
+        """As `_result` gives them, with as little as can be between one row and the next."""
+        if any(child is not LEAF for child in self.structure.children):
+            yield from (self._result(row, None) for row in rows)
+            return
+        samples = dict(zip(self.positions, [c.samples(rows) for c in self.columns], strict=True))
+        args = [samples.get(k) or itertools.repeat(x) for k, x in enumerate(self.shared.args)]
+        f = functools.partial(self.f, **self.shared.kwargs)
+        try:
+            for row, result in zip(rows, map(f, *args), strict=True):
+                yield (
+                    result
+                    if isinstance(result, float)
+                    else Numbers(result, f"The result for row {row}")
+                )
+        except (TypeError, AttributeError) as error:
+            _advise(error)
+            raise
 
     def _result(self, row: int, answer: Answer | None) -> Numbers:
         shared = self.shared.args, self.shared.kwargs
@@ -126,9 +152,13 @@ class RowCall:
         try:
             return self.f(*[per_row.get(k, x) for k, x in enumerate(args)], **kwargs)
         except (TypeError, AttributeError) as error:
-            if "Sample" in str(error):
-                error.add_note("A row that you give as a list stays a list. Pass np.array(rows).")
+            _advise(error)
             raise
+
+
+def _advise(error: Exception) -> None:
+    if "Sample" in str(error):
+        error.add_note("A row that you give as a list stays a list. Pass np.array(rows).")
 
 
 def _joined(leaves: Sequence[Any]) -> Array:

@@ -7,7 +7,7 @@ an int. Programs read the same numbers from an array.
 from __future__ import annotations
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,11 @@ class Column:
             return _as_sample(self.given[row])
         is_series = self.array.ndim == 1 and not isinstance(self.given, np.ndarray)
         return self.array.item(row) if is_series else wrapped(self.array[row])
+
+    def samples(self, rows: list[int]) -> Iterator[Any]:
+        if type(self.given) is np.ndarray and self.array.ndim == 1:
+            return map(self.array.__getitem__, rows)
+        return map(self.sample, rows)
 
     def kind(self) -> Any:
         """What a column must be to share this one's programs. None if it can have none."""

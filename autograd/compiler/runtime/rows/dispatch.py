@@ -8,7 +8,7 @@ cannot afford that, they all run plainly.
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -21,10 +21,12 @@ from autograd.compiler.runtime.rows.path import PLAIN_ROW, RowPath
 from autograd.derivatives.trees import Numbers, shaped
 from autograd.engine.arrays import Array
 
-PLAIN_ROWS = 64
+PLAIN_ROWS = 256
+_ONE_FLOAT = Numbers(0.0, "The result")
 
 Answer = Callable[[Traceable], Any]  # gives a call's result, and traces its path meanwhile
 Explore = Callable[[int, Answer | None], Numbers]  # gives a row's result, by that or else plainly
+Plainly = Callable[[Array], Iterable[Numbers | float]]  # gives the results of some rows
 
 
 class Results:
@@ -69,11 +71,35 @@ class Results:
             array[self.first_row + row] = values
         self.accept(result, array)
 
+    def add_rows(self, rows: Array, results: Iterable[Numbers | float]) -> None:
+        """Bare floats go in together, since one at a time would outlast a short function."""
+        floats: dict[int, float] = {}
+        for row, result in zip(rows.tolist(), results, strict=True):
+            if isinstance(result, float):
+                floats[row] = result
+            else:
+                self.add_row(row, result)
+        if floats and self.mode == "total":
+            self.accept(_ONE_FLOAT, np.array([sum(floats.values())]))
+        elif floats:
+            stack = self.room(_ONE_FLOAT)
+            stack[self.first_row :][list(floats), 0] = list(floats.values())
+            self.accept(_ONE_FLOAT, stack)
+
 
 def dispatch(
-    cache: PathCache, backend: str | None, job: Job, batch: int, explore: Explore, results: Results
+    cache: PathCache,
+    backend: str | None,
+    job: Job,
+    batch: int,
+    explore: Explore,
+    results: Results,
+    plainly: Plainly | None = None,
 ) -> None:
-    """Add the job's rows to `results`. `batch` is the usual number of rows in a job."""
+    """Add the job's rows to `results`. `batch` is the usual number of rows in a job.
+
+    `plainly` is a quicker way than `explore` to run many rows plainly.
+    """
     tried: set[RowPath] = set()
     explored = None
     while job.size:
@@ -90,20 +116,16 @@ def dispatch(
             build = partial(RowPath, cache, widths, results.mode, backend)
             explored = job.first, explore(job.first, partial(cache.explore, build=build))
         else:
-            job = _run_plainly(cache, job, explore, results)
+            # Only some rows, after which the account may be able to do better.
+            rows, job = _rows(job)[:PLAIN_ROWS], job._replace(order=_rows(job)[PLAIN_ROWS:])
+            results.add_rows(
+                rows, plainly(rows) if plainly else (explore(row, None) for row in rows.tolist())
+            )
+            cache.account.ran_plainly(cache.meter.plain() + PLAIN_ROW, len(rows))
 
 
 def _rows(job: Job) -> Array:
     return np.arange(job.size) if job.order is None else job.order
-
-
-def _run_plainly(cache: PathCache, job: Job, explore: Explore, results: Results) -> Job:
-    """Some rows, after which the account may be able to do better. Returns what is left to do."""
-    rows = _rows(job)
-    for row in rows[:PLAIN_ROWS].tolist():
-        results.add_row(row, explore(row, None))
-    cache.account.ran_plainly(cache.plain + PLAIN_ROW, len(rows[:PLAIN_ROWS]))
-    return job._replace(order=rows[PLAIN_ROWS:])
 
 
 def _run_path(path: RowPath, job: Job, batch: int, results: Results) -> Job:

@@ -16,7 +16,7 @@ from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.cache import PathCache
 from autograd.compiler.runtime.rows.updates import Descent, Update
-from autograd.compiler.runtime.tiering import BUILD_LOOP, BUILD_OPERATION, Tiering
+from autograd.compiler.runtime.tiering import SURE_SHARE, Tiering, build_cost
 from autograd.derivatives.trees import Numbers
 from autograd.engine.arrays import Array
 from autograd.support.collector import without_garbage_collection
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from autograd.compiler.backends.native import NativeRows
 
 WORK_PER_CALL = 3e7  # rough nanoseconds between two chances for Python to notice Ctrl-C
-PLAIN_ROW, TRY_PATH = 5e3, 5e3  # and to hand over a row, or a job, apart from the work on it
+PLAIN_ROW, PLAIN_JOB = 200, 30e3  # and to hand a row, or a job, to the plain function
 
 
 class RowPath:
@@ -45,6 +45,7 @@ class RowPath:
         self.numpy = NumPyRows(self._plan(exact=False), widths)
         self.plan = self.numpy.plan
         self.cache, self.served = cache, -1  # the row that was traced does not count
+        self.work = cache.meter.latest
         self._tierings: dict[int, Tiering[NativeRows]] = {}  # for each size of batch
 
     @without_garbage_collection
@@ -67,22 +68,20 @@ class RowPath:
             return NativeRows(self.plan, self.widths, size)
 
         if size not in self._tierings:
-            steps = self.plan.steps()
-            loops = sum(step.out.index.size > 1 for step in steps)
-            cost = loops * BUILD_LOOP + len(steps) * 10 * BUILD_OPERATION
+            cost = build_cost(self.plan)
             self._tierings[size] = Tiering(self.backend, self.cache.account, cost, build)
         return self._tierings[size]
 
     def _saving(self, rows: int, batch: int) -> float:
-        return self.numpy.cost(min(rows, batch)) * max(rows / batch, 1)
+        return self.numpy.cost(min(rows, batch)) * max(rows / batch, 1) * SURE_SHARE
 
     def _book(self, served: int, cost: float) -> None:
-        account, plain = self.cache.account, self.cache.plain + PLAIN_ROW
+        account, plain = self.cache.account, self.cache.meter.plain(self.work) + PLAIN_ROW
         if self.served <= 0 < self.served + served:
             account.note_first_use()
         self.served += served
         account.balance += served * account.gain(plain, 0)
-        account.pay(cost + TRY_PATH)
+        account.pay(cost - PLAIN_JOB if self.cache.paths[:1] == [self] else cost)
 
     def descend(
         self,
@@ -112,6 +111,8 @@ class RowPath:
             # After an early stop the totals are of no finished batch, but another step follows.
             gradient = totals / ((rows - 1) % batch + 1) if rows == len(order) else state.gradient
         self._book(rows, 0)
+        if rows:  # which counts towards machine code for a later `fit`, if this one is too short
+            self._tiering(batch).count(self._saving(rows, batch))
         steps, loss = state.steps + math.ceil(rows / batch), state.loss + sum(losses.tolist())
         return Descent(theta, memory, steps, gradient, loss), rows
 

@@ -1,0 +1,69 @@
+"""Which of the user's lines sends calls down new paths, so that a warning can name it."""
+
+from __future__ import annotations
+
+import sys
+import types
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from autograd.compiler.program import Program
+from autograd.compiler.trace.symbols import Condition, Tape
+from autograd.engine.nonfinite import is_ours
+from autograd.engine.operation import Op
+from autograd.support.origins import is_library_file
+
+_ADVICE = (
+    "Each `if` or `while` on a traced number is a branch, and so is each comparison in a sort or "
+    "in Python's max and min, and each element of a mask that indexes. Write autograd's or NumPy's "
+    "where, maximum, minimum, max and clip instead, and give loops a fixed length"
+)
+
+
+class LocatingTape(Tape):
+    """It notes where each guard was made. A first trace has no need to."""
+
+    def __init__(self, must_be_finite: Collection[Op]) -> None:
+        super().__init__(must_be_finite)
+        self.places: list[tuple[str, int] | None] = []
+
+    def require(self, condition: Condition | bool) -> None:
+        super().require(condition)
+        if len(self.places) < len(self.guards):
+            self.places.append(_users_line(sys._getframe(1)))
+
+
+class Forks:
+    """The lines at which new paths have left the known ones."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[tuple[str, int]]()
+
+    def note(self, tape: LocatingTape, new: Program, known: Iterable[Program]) -> None:
+        fork = max((_shared_guards(new, old) for old in known), default=0)
+        self._counts.update(place for place in tape.places[fork : fork + 1] if place)
+
+    def describe(self) -> str:
+        places = [f" at {file}, line {line}" for (file, line), _ in self._counts.most_common(1)]
+        return f"its calls keep taking new paths{''.join(places)}. {_ADVICE}"
+
+
+def _users_line(frame: types.FrameType | None) -> tuple[str, int] | None:
+    """The innermost line of the traced function that is no library's, or else not ours."""
+    in_a_library = None
+    while frame and frame.f_code.co_name != "run_traced":
+        if not is_ours(frame):
+            place = frame.f_code.co_filename, frame.f_lineno
+            if not is_library_file(place[0]):
+                return place
+            in_a_library = in_a_library or place
+        frame = frame.f_back
+    return in_a_library
+
+
+def _shared_guards(one: Program, other: Program) -> int:
+    """How many guards two paths pass together. Until they part, their traces are the same."""
+    for n, (j, k) in enumerate(zip(one.guards, other.guards, strict=False)):
+        if j != k or one.code.get(j) != other.code.get(k):
+            return n
+    return min(len(one.guards), len(other.guards))
