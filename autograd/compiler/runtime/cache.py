@@ -187,14 +187,14 @@ class PathCache:
         self, call: Traceable, plain: Outcome, observer: Observer, watch: Watch
     ) -> Program | None:
         meter, tape = self.meter, (LocatingTape if self.paths else Tape)(watch.must_be_finite)
-        usual_limit = tape.limit
+        usual_limit = tape.most_operations
         if self._skips_vectorised:
-            tape.limit = min(meter.longest_trace(), usual_limit)
-        is_cut_short = tape.limit < min(call.n_inputs, usual_limit)
+            tape.most_operations = min(meter.longest_trace(), usual_limit)
+        is_cut_short = tape.most_operations < min(call.n_inputs, usual_limit)
         try:
             program = None if is_cut_short else _trace(call, plain, observer, watch, tape)
         except NotTraceable:
-            is_cut_short = tape.limit < min(tape.size, usual_limit) and watch.holds()
+            is_cut_short = tape.most_operations < min(tape.size, usual_limit) and watch.holds()
             if not is_cut_short:
                 raise
         finally:
@@ -207,7 +207,7 @@ class PathCache:
         if not is_cut_short:
             self._note_trace(program, tape)
             return program
-        if meter.longest_trace() <= max(tape.limit, call.n_inputs):
+        if meter.longest_trace() <= max(tape.most_operations, call.n_inputs):
             raise NotTraceable("")  # it is vectorised already, which needs no warning
         program = self._measured_trace(call, plain, observer, watch)
         meter.calibrate()
