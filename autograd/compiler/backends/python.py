@@ -66,7 +66,7 @@ class _Piece(NamedTuple):
 
 def _cut(program: Program) -> list[Code]:
     """Python is quicker with under 256 variables, but short pieces may have much to pass on."""
-    short, long = (list(pieces(program.code, size)) for size in (SHORT_PIECE, LONG_PIECE))
+    short, long = (list(pieces(program.code.items(), size)) for size in (SHORT_PIECE, LONG_PIECE))
 
     def passed(cut: list[Code]) -> int:
         return sum(len(borrowed(code, program.constants)) for code in cut)

@@ -6,18 +6,18 @@ LLVM's time grows faster than a function's length. So neither is given a long pr
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from autograd.compiler.program import Instruction
 
 Code = dict[int, Instruction]
 
 
-def pieces(code: Code, most_operands: int) -> Iterator[Code]:
+def pieces(code: Iterable[tuple[int, Instruction]], most_operands: int) -> Iterator[Code]:
     """Runs of instructions, in order. One that is wider than a piece is a piece by itself."""
     piece: Code = {}
     operands = 0
-    for k, instruction in code.items():
+    for k, instruction in code:
         width = len(instruction.operands)
         if piece and operands + width > most_operands:
             yield piece

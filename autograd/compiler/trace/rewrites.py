@@ -41,10 +41,11 @@ def _sub(a: Any, b: Any) -> Any:
 
 
 def _mul(a: Any, b: Any) -> Any:
-    factor, x = (a, b) if type(a) is float else (b, a)
-    if type(factor) is not float:
-        return None
-    return x if factor == 1 else -x if factor == -1 else None
+    if type(a) is float:
+        return b if a == 1 else -b if a == -1 else None
+    if type(b) is float:
+        return a if b == 1 else -a if b == -1 else None
+    return None
 
 
 def _div(a: Any, b: Any) -> Any:

@@ -58,8 +58,8 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
 def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
     """A function that runs the program on a stretch of memory, and how many doubles that holds."""
     # Putting the outputs in their place is one last instruction, which fills a table.
-    code = program.code | {_OUTPUTS: Instruction(pack, tuple(program.outputs))}
-    cut = list(pieces(code, PIECE))
+    last = _OUTPUTS, Instruction(pack, tuple(program.outputs))
+    cut = list(pieces(itertools.chain(program.code.items(), [last]), PIECE))
     slots, guards = _Slots(program, cut), set(program.guards)
     body = module.function(INT, [POINTER])
     if slots.constants:

@@ -28,7 +28,7 @@ from autograd.compiler.backends.native.ir import (
     Reg,
 )
 
-PART = 500_000  # characters of text that LLVM is given at a time
+PART = 200_000  # characters of text that LLVM is given at a time
 _METH_FASTCALL, _METH_KEYWORDS = 0x80, 0x02
 _NAME = b"kernel"
 # Where Python's own `math` gets exp and sin. Left to search, LLVM finds the old msvcrt on Windows,
