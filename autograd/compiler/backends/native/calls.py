@@ -67,7 +67,7 @@ def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
         copy(body.args[0].at(slots.of[slots.constants[0]]), body.table(numbers), len(numbers))
     for piece in cut:
         fn = module.function(INT, [POINTER], noalias=1)
-        _Piece(fn, program, slots).write(piece, guards)
+        _PieceWriter(fn, program, slots).write(piece, guards)
         status = body.call(fn.name, INT, body.args[0])
         body.return_if(status.ne(0), status)
     body.ret(0)
@@ -96,7 +96,7 @@ class _Slots:
         self.end = self.tables.end + len(self.constants) + len(results)
 
 
-class _Piece:
+class _PieceWriter:
     """It writes one function."""
 
     def __init__(self, fn: IRFunction, program: Program, slots: _Slots) -> None:
