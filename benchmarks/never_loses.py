@@ -6,6 +6,7 @@ back end may take twice as long in all as the NumPy one.
 
 from __future__ import annotations
 
+import gc
 import itertools
 import warnings
 from collections.abc import Callable, Iterator
@@ -167,6 +168,7 @@ def _totals(call: Call, counts: list[int]) -> list[float]:
         for k in range(start, stop):
             call(k)
 
+    gc.collect()  # so that nobody pays for an earlier case's garbage
     spans = itertools.pairwise([0, *counts])
     return list(itertools.accumulate(once(lambda: run(*span)) for span in spans))  # noqa: B023
 

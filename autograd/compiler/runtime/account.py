@@ -16,7 +16,7 @@ ALLOWANCE = 4e8
 TRACES_IN_HAND = 64  # the most that the allowance, or any savings, can pay for
 LEAST_PRICE = ALLOWANCE / TRACES_IN_HAND
 MARGIN = 1 / 3  # the promise is 1, which leaves room for wrong estimates
-MOST_UNUSED = 4
+MOST_UNUSED, MOST_PLAIN_RUNS = 4, 200  # before the user hears why
 
 
 class CostAccount:
@@ -26,7 +26,8 @@ class CostAccount:
         self.is_strict = backend is None
         self.balance = ALLOWANCE
         self.price = 0.0  # of the latest trace, and so our guess for the next
-        self.unused = 0  # traces that no later call has used, less two for each that one has
+        self.traces = self.plain_runs = 0
+        self._unused = 0  # traces that no later call has used, less two for each that one has
         self.why_it_traces: Callable[[], str] = lambda: ""
 
     def gain(self, plain: float, cost: float) -> float:
@@ -34,6 +35,7 @@ class CostAccount:
         return (1 + MARGIN) * plain - cost if self.is_strict else LEAST_PRICE / 4
 
     def ran_plainly(self, plain: float, calls: int = 1) -> None:
+        self.plain_runs += calls
         self.balance += calls * (MARGIN * plain if self.is_strict else LEAST_PRICE / TRACES_IN_HAND)
 
     def pay(self, cost: float) -> None:
@@ -50,9 +52,14 @@ class CostAccount:
         self.balance = max(in_hand - price, min(in_hand, LEAST_PRICE / 2))
         self.price = price
 
+    def note_trace(self) -> None:
+        self.traces += 1
+        self._unused += 1
+
     def note_first_use(self) -> None:
-        self.unused = max(self.unused - 2, 0)
+        self._unused = max(self._unused - 2, 0)
 
     def complaint(self) -> str:
         """Why a call that we cannot afford to trace runs plainly. Empty if that should pass."""
-        return self.why_it_traces() if self.unused >= MOST_UNUSED else ""
+        has_lasted = self.traces >= MOST_UNUSED and self.plain_runs >= MOST_PLAIN_RUNS
+        return self.why_it_traces() if has_lasted or self._unused >= MOST_UNUSED else ""

@@ -30,7 +30,7 @@ from autograd.value import Value, serials
 Observe = Callable[..., Any]
 MOST_PATHS = 64  # beyond which the least used one goes
 FREE_MISSES, MOST_MISSES = 2, 64  # runs that show more code to watch, and so end with no trace
-WORTH_COUNTING = 100  # operations, from which it matters whether Python or NumPy does them
+WORTH_COUNTING = 100  # operations on all paths, from which a plain run's time must be known
 KEEPS_CHANGING = "changes from call to call"
 MOST_CHECKED = 2000  # operations, for which a new program is compared on other inputs too
 _OTHER_RESULT = "a second run, on stand-ins for its numbers, gave another result"
@@ -201,7 +201,8 @@ class PathCache:
             self._cost += tape.count * measuring.EXPLORE_SYMBOL
             self._cost += tape.size * measuring.EXPLORE_OPERATION
             meter.latest = meter.latest._replace(operations=max(tape.size, call.n_inputs, 1))
-        is_unclear = not meter.latest.nodes and tape.size > WORTH_COUNTING and meter.lines is None
+        matters = tape.size * (1 + len(self.paths)) > WORTH_COUNTING
+        is_unclear = matters and not meter.latest.nodes and meter.lines is None
         if is_cut_short or (is_unclear and self.account.is_strict and watch.holds()):
             _while_tracing(call.run_plainly, lambda: False, meter.count_lines)
         if not is_cut_short:
@@ -215,7 +216,7 @@ class PathCache:
 
     def _note_trace(self, program: Program | None, tape: Tape) -> None:
         """Keep what a warning will need, if traces like this one go unused."""
-        self.account.unused += 1
+        self.account.note_trace()
         if program is None:
             self.account.why_it_traces = lambda: _NOT_FINITE
         elif isinstance(tape, LocatingTape):

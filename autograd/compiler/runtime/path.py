@@ -15,7 +15,7 @@ from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.measuring import Work
-from autograd.compiler.runtime.tiering import BUILD_OPERATION, SURE_SHARE, Tiering, build_cost
+from autograd.compiler.runtime.tiering import BUILD_OPERATION, Tiering, build_cost
 from autograd.derivatives.trees import Shape
 from autograd.support.collector import without_garbage_collection
 
@@ -23,7 +23,8 @@ WIDE = 60  # operations a step, from which whole-array steps beat one operation 
 # Rough nanoseconds for a call, an operation and a leaf of the arguments, in each kind of kernel.
 PYTHON_CALL, PYTHON_OPERATION = 240, 12
 NUMPY_CALL, NUMPY_LEAF = 4e3, 250
-NATIVE_CALL, NATIVE_OPERATION, NATIVE_LEAF = 60, 1, 15
+NATIVE_CALL, NATIVE_OPERATION, NATIVE_LEAF = 80, 1, 15
+SURE_SHARE = 0.25  # of its estimate, which the quickest plan takes. A build must not come early.
 
 
 class CallPath:
@@ -88,7 +89,7 @@ class CallPath:
             cost = PYTHON_CALL + size * PYTHON_OPERATION
         if cost != self.cost:
             # A plan checks its guards at the end, and other programs as they come to them.
-            self.cost, self.cost_to_fail = cost, cost if plan else cost / 2
+            self.cost, self.cost_to_fail = cost, cost if plan else (cost + NATIVE_CALL) / 2
             self._on_new_cost()
 
     @cached_property

@@ -24,11 +24,10 @@ T = TypeVar("T")
 
 # Rough nanoseconds to build: to start, and for each scalar operation, step, loop and product.
 BUILD_START, BUILD_OPERATION, BUILD_STEP, BUILD_LOOP, BUILD_PRODUCT = 80e6, 30e3, 400e3, 3e6, 20e6
-BUILD_FUNCTION = 10e6  # for exp, sin or their kin on a vector
+# For exp, sin or their kin on a vector: written out or, where there are many, as a call.
+BUILD_FUNCTION, BUILD_CALL, MOST_INLINED = 10e6, 2e6, 32
 BUILD_UNROLLED = 12e3  # for each vector of a short loop, times the steps that it is built with
 MOST_UNROLLED, LONGEST_RUN = 20, 100
-# The quickest NumPy calls take this share of their estimate, and a build must not come early.
-SURE_SHARE = 0.4
 _ARITHMETIC = set(
     "add sub mul div neg abs sqrt sign relu leaky_relu minimum maximum where identity "
     "less at_most equal unequal gated_mul".split()
@@ -65,10 +64,11 @@ class Tiering(Generic[T]):
 
 def build_cost(plan: Plan) -> float:
     """LLVM unrolls short loops of arithmetic, and its time then grows as the square of a run."""
-    cost = 0.0
+    functions = sum(map(_is_function, plan.steps()))
+    cost, function = 0.0, BUILD_FUNCTION if functions <= MOST_INLINED else BUILD_CALL
     for is_arithmetic, group in itertools.groupby(plan.steps(), _is_arithmetic):
         steps = list(group)
-        cost += sum(map(_step_cost, steps))
+        cost += sum(_step_cost(step, function if _is_function(step) else 0) for step in steps)
         if is_arithmetic:
             cost += sum(map(_unrolled, steps)) * min(len(steps), LONGEST_RUN) * BUILD_UNROLLED
     return cost
@@ -78,11 +78,14 @@ def _is_arithmetic(step: PlanStep) -> bool:
     return isinstance(step, Map) and step.op.name in _ARITHMETIC
 
 
-def _step_cost(step: PlanStep) -> float:
+def _is_function(step: PlanStep) -> bool:
+    return isinstance(step, Map) and not _is_arithmetic(step)
+
+
+def _step_cost(step: PlanStep, function: float) -> float:
     if isinstance(step, Product | Outer):
         return BUILD_PRODUCT
     width = step.out.index.size
-    function = BUILD_FUNCTION if isinstance(step, Map) and not _is_arithmetic(step) else 0
     if step.out.per_row and width <= 3:  # each number has its own instructions
         return width * (BUILD_STEP + function)
     return BUILD_LOOP + function if width > 1 else BUILD_STEP

@@ -47,7 +47,7 @@ class Column:
         return self.array.item(row) if is_series else wrapped(self.array[row])
 
     def samples(self, rows: list[int]) -> Iterator[Any]:
-        if type(self.given) is np.ndarray and self.array.ndim == 1:
+        if type(self.given) is np.ndarray and self.array.dtype != object:
             return map(self.array.__getitem__, rows)
         return map(self.sample, rows)
 

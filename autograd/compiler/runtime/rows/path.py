@@ -16,7 +16,7 @@ from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.cache import PathCache
 from autograd.compiler.runtime.rows.updates import Descent, Update
-from autograd.compiler.runtime.tiering import SURE_SHARE, Tiering, build_cost
+from autograd.compiler.runtime.tiering import Tiering, build_cost
 from autograd.derivatives.trees import Numbers
 from autograd.engine.arrays import Array
 from autograd.support.collector import without_garbage_collection
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from autograd.compiler.backends.native import NativeRows
 
 WORK_PER_CALL = 3e7  # rough nanoseconds between two chances for Python to notice Ctrl-C
+SURE_SHARE = 0.6  # of its estimate, which the quickest plan takes. A build must not come early.
 PLAIN_ROW, PLAIN_JOB = 200, 30e3  # and to hand a row, or a job, to the plain function
 
 
