@@ -95,7 +95,8 @@ class RowPath:
     ) -> tuple[Descent, int]:
         """About 30 ms of steps, and how many rows of `order` they took. That may be none."""
         plan = self.plan
-        saving = self._saving(len(order) + to_come, batch)
+        # Work that is still to come will run quickly, which leaves room for a build that is early.
+        saving = self._saving(len(order) + to_come, batch) / SURE_SHARE
         runner: Any = self._tiering(batch).native(0, to_come=saving) or self.numpy
         order = order[: max(1, int(WORK_PER_CALL / runner.cost(batch))) * batch]
         memory = [each.copy() for each in state.memory]
