@@ -12,7 +12,7 @@ cost more than the work. For `f(x, n=3)` that reads a global `k`, this writes ro
                     return path.finish(result)
         return general(*args, **kwargs)
 
-It also credits each such call to the account, and tries no path while that is in debt.
+It also counts each such call, for its path and for the account. In debt, it tries no path.
 """
 
 from __future__ import annotations
@@ -98,6 +98,7 @@ def entry(
         "   if result is not None:",
         f"    {balance} += path.gain",
         "    path.served += 1",
+        "    if path.served >= path.review_at: path.review()",
         "    return path.finish(result)",
         f" return {code.name(general)}(*args, **kwargs)",
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -48,35 +49,39 @@ class CallPath:
         self.program, self.shapes, self.finish = program, shapes, finish
         self.backend, self.warm_up = backend, 0 if backend == "native" else warm_up
         self.work, self.account, self._on_new_cost = work, account, on_new_cost
-        self._saving = 0.0  # what machine code would have saved on the latest call
-        self.tries = self.served = 0
+        self.served = self._reviewed = 0  # calls, which the entry counts
+        self.review_at = 1
         self.gain = 0.0  # for the account, from each call that it serves
         # Rough nanoseconds for such a call, and for one that fails a guard.
         self.cost = self.cost_to_fail = 0.0
         self.once_native: Callable[[], None] = lambda: None
-        self.kernel: Kernel = self._counting
+        self.kernel: Kernel = self._warming_up
 
-    def _counting(self, *leaves: Any) -> Any:
-        """The kernel, until the last tier is reached and there is no more need to count."""
-        self.tries += 1
-        if self.tries <= self.warm_up:
-            kernel, is_last = interpreted(self.program, self.shapes[1]), False
-        else:
-            native = self._tiering.native(self._saving)
-            kernel = native or self._on_numpy
-            is_last = bool(native) or self._tiering.backend == "numpy"
-            if native or not self.cost:
-                self._set_cost(is_native=bool(native))
-        result = kernel(*leaves)
-        if result is not None and not self.served:
+    def _warming_up(self, *leaves: Any) -> Any:
+        if self.warm_up > 0:
+            self.warm_up -= 1
+            return interpreted(self.program, self.shapes[1])(*leaves)
+        self._choose_kernel(0)
+        return self.kernel(*leaves)
+
+    def review(self) -> None:
+        """The entry calls this now and then, since on each call it would outlast a short program.
+
+        Calls that fail a guard do not count towards a build, as they may fail at the very start.
+        """
+        if not self._reviewed:
             self.account.note_first_use()
-        if is_last and (self.served or result is not None):
-            self.kernel = kernel
-        if self.cost and self._plan:
-            self._saving = self.cost * SURE_SHARE
-        elif self.cost:  # a guard that fails may be the very first operation
-            self._saving = PYTHON_CALL if result is None else self.cost
-        return result
+        calls, self._reviewed = self.served - self._reviewed, self.served
+        self.review_at = self.served + 1 + self.served // 16
+        if self.cost:
+            self._choose_kernel(calls * self.cost * (SURE_SHARE if self._plan else 1))
+
+    def _choose_kernel(self, saving: float) -> None:
+        native = self._tiering.native(saving)
+        self.kernel = native or self._on_numpy
+        self._set_cost(is_native=bool(native))
+        if self._reviewed and (native or self._tiering.backend == "numpy"):
+            self.review_at = sys.maxsize
 
     def _set_cost(self, *, is_native: bool) -> None:
         plan, leaves = self._plan, len(self.shapes[0]) + len(self.shapes[1])

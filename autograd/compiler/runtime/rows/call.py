@@ -31,6 +31,7 @@ class RowKernel:
     def __init__(self, paths: list[RowPath], call: RowCall, whole: Arguments) -> None:
         self.paths = paths
         self.gain = self.served = 0  # the entry's counts, which the path keeps for itself
+        self.review_at = math.inf
         self.finish = functools.partial(_finished, self.paths[0].template, call.rows, call.n_rows)
         self.batch, self.n_rows, self.stacks = call.batch, call.n_rows, call.mode == "stack"
         counts = [len(Arguments((x,), {}).places) for x in whole.args]
