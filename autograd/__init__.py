@@ -21,7 +21,7 @@ Then, as you need them:
 - `pictures/`       graphs as SVG, and the page that plays them
 - `cli/`            the prompt and the command
 - `derivatives/`    `grad`, `jacobian` and `hessian` of ordinary functions
-- `compiler/`       `jit`, which runs the same code faster
+- `compiler/`       `jit` and `scan`, which run the same code faster
 """
 
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ from autograd.value import Value
 
 if TYPE_CHECKING:
     from autograd.cli import debug
-    from autograd.compiler import NotCompiledWarning, jit
+    from autograd.compiler import NotCompiledWarning, jit, scan
     from autograd.derivatives import check_grad, grad, hessian, jacobian, jvp, value_and_grad, vjp
     from autograd.engine.replay import as_node
     from autograd.engine.value_array import array
@@ -54,8 +54,8 @@ __all__ = [
     "cosh", "debug", "digamma", "dot", "draw", "erf", "erfc", "exp", "expm1", "gelu", "grad",
     "hessian", "hypot", "jacobian", "jit", "jvp", "leaky_relu", "lgamma", "log", "log1p", "log2",
     "log10", "log_ndtr", "log_softmax", "logaddexp", "logsumexp", "maximum", "mean", "minimum",
-    "ndtr", "primitive", "record", "relu", "sigmoid", "sin", "sinh", "softmax", "softplus", "sqrt",
-    "sum", "take", "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
+    "ndtr", "primitive", "record", "relu", "scan", "sigmoid", "sin", "sinh", "softmax", "softplus",
+    "sqrt", "sum", "take", "tan", "tanh", "value_and_grad", "vjp", "where", "xlogy",
 ]  # fmt: skip
 
 # These load on first use, so that the engine alone needs nothing but the standard library.
@@ -66,7 +66,7 @@ _LAZY = {
     "grad": "derivatives", "value_and_grad": "derivatives", "jacobian": "derivatives",
     "hessian": "derivatives", "check_grad": "derivatives", "jvp": "derivatives",
     "vjp": "derivatives",
-    "jit": "compiler", "NotCompiledWarning": "compiler",
+    "jit": "compiler", "scan": "compiler", "NotCompiledWarning": "compiler",
     "asinh": "special", "acosh": "special", "atanh": "special", "lgamma": "special",
     "digamma": "special", "ndtr": "special", "log_ndtr": "special", "logaddexp": "special",
     "xlogy": "special",

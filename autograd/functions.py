@@ -8,6 +8,7 @@ from itertools import compress, repeat
 from typing import Any
 
 from autograd import ops
+from autograd.engine.hooks import Deferred
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import CUT, as_number, choose, is_numpy
 from autograd.engine.operation import WideOp
@@ -24,6 +25,8 @@ def sum(xs: Iterable[Any], start: Any = 0) -> Any:
     >>> sum([Value(1), Value(2), 3]).data
     6.0
     """
+    if isinstance(xs, Deferred) and xs.ndim == 1:
+        return xs.sum() + start
     terms = _listed(xs, "sum")
     from_zero = terms and type(start) is int and start == 0
     return _one_node(ops.total, tuple(terms) if from_zero else (*terms, start))
@@ -47,7 +50,7 @@ def mean(xs: Iterable[Any]) -> Any:
     >>> mean([1, 2, 6])
     3.0
     """
-    terms = _not_empty(xs, "mean")
+    terms = xs if isinstance(xs, Deferred) else _not_empty(xs, "mean")
     return sum(terms) / len(terms)
 
 

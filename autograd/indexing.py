@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from autograd.engine.hooks import Deferred
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import as_number, is_numpy
 from autograd.engine.operation import Op
@@ -32,6 +33,7 @@ def take(table: Any, i: Any) -> Any:
     """
     if hasattr(table, "to_numpy"):  # pandas would go by label, where we go by position
         table = table.to_numpy()
+    table, i = (x.spread() if isinstance(x, Deferred) else x for x in (table, i))
     if not _is_nested(table):
         raise TypeError(f"take needs a list, a tuple or an array to index, not {describe(table)}.")
     return Lookup(table).at(i if isinstance(i, tuple) else (i,))

@@ -28,7 +28,7 @@ import nn
 from autograd import Backprop, Value, check_grad, draw, grad, hessian, jacobian, jit, jvp, vjp
 from autograd.cli import command as cli
 from autograd.ops import TABLE
-from benchmarks.timing import duration, once
+from benchmarks.timing import duration, once, peak_memory
 from benchmarks.workloads import RATES, predator_prey_step
 
 STEEP = 25  # growth for ten times the size, beyond what caches and the collector explain
@@ -309,16 +309,6 @@ def measure(case, size):
     return seconds, peak
 
 
-def peak_of_this_process():
-    if sys.platform == "win32":
-        return float("nan")
-    if sys.platform == "linux":  # where getrusage would count the process that started this one
-        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-
 def measure_in_a_process(name, size):
     command = [sys.executable, "-m", "benchmarks.sweep", name, str(size)]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
@@ -349,4 +339,4 @@ def main():
 if __name__ == "__main__":  # one case at one size, for measure_in_a_process
     _, case = cases("")[sys.argv[1]]
     case(10)()  # imports
-    print(once(case(int(sys.argv[2]))), peak_of_this_process())
+    print(once(case(int(sys.argv[2]))), peak_memory())

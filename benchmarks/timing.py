@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import gc
 import statistics
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -83,6 +85,17 @@ def compare(
     ours = times.pop("stepgrad") / per
     report(work, ours, {name: seconds / per for name, seconds in times.items()}, target)
     return ours
+
+
+def peak_memory() -> float:
+    """The most bytes that this process has held."""
+    if sys.platform == "win32":
+        return float("nan")
+    if sys.platform == "linux":  # where getrusage would count the process that started this one
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def duration(seconds: float) -> str:

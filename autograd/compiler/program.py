@@ -44,6 +44,10 @@ class TableOp(WideOp):
         return self.forward(*operands)
 
 
+class CallOut(TableOp):
+    """An operation that runs code of its own, such as a loop. Its result may be anything."""
+
+
 def _scatter(like: tuple[float, ...], *v: float) -> tuple[float, ...]:
     table, n = [0.0] * len(like), len(v) // 2
     for at, amount in zip(v[:n], v[n:], strict=True):
@@ -90,6 +94,9 @@ class Program:
     def size(self) -> int:
         """Roughly how many scalar operations it does."""
         return sum([len(operands) - 1 for _, operands in self.code.values()]) + len(self.outputs)
+
+    def calls_out(self) -> bool:
+        return any(type(op) is CallOut for op, _ in self.code.values())
 
     def run(self, inputs: Iterable[float]) -> list[float] | None:
         """The outputs, or None if a guard fails. Slow, but there is nothing to build."""

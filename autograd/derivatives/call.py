@@ -15,6 +15,7 @@ from autograd.derivatives.numpy_table.advice import advise
 from autograd.derivatives.numpy_table.missing import show_nans_to_pandas
 from autograd.derivatives.trees import Numbers, Structure, flatten, is_flag, shaped
 from autograd.derivatives.wrapping import Function
+from autograd.engine.hooks import Deferred
 from autograd.engine.operands import is_numpy
 from autograd.engine.scalar import refusals
 from autograd.engine.truth import Truth, standing_in_for_numpy
@@ -187,6 +188,7 @@ def _split_off_aux(pair: Any, inputs: Sequence[Value], since: int) -> tuple[Any,
             f"With has_aux=True the function must return (result, aux), not {describe(pair)}."
         )
     leaves, structure = flatten(pair[1])
+    leaves = [_long_aux(x, inputs, since) if isinstance(x, Deferred) else x for x in leaves]
     held = [np.ravel(np.asarray(x)).tolist() if _holds_objects(x) else [x] for x in leaves]
     graph = Graph([x for items in held for x in items], inputs, since)
 
@@ -203,6 +205,11 @@ def _split_off_aux(pair: Any, inputs: Sequence[Value], since: int) -> tuple[Any,
         return np.ma.array(plain, mask=leaf.mask) if hasattr(leaf, "mask") else plain
 
     return pair[0], structure.fill(map(handed_on, leaves, held))
+
+
+def _long_aux(array: Deferred, inputs: Sequence[Value], since: int) -> Any:
+    node, plain = array.split()
+    return array.spread() if Graph([node], inputs, since).nested else plain
 
 
 def _holds_objects(leaf: Any) -> bool:

@@ -26,12 +26,20 @@ from autograd.value import Value
 class Graph:
     """The nodes made since `since` that lie behind `outputs`."""
 
-    def __init__(self, outputs: Sequence[Any], inputs: Sequence[Value], since: int) -> None:
+    def __init__(
+        self,
+        outputs: Sequence[Any],
+        inputs: Sequence[Value],
+        since: int,
+        nested: bool | None = None,
+    ) -> None:
         self.outputs, self.inputs, self.since = outputs, inputs, since
         self.warned = False
-        older, self.order = self._behind([y for y in outputs if isinstance(y, Value)])
+        self.older, self.order = self._behind([y for y in outputs if isinstance(y, Value)])
         self.varying = set(inputs)
-        self.nested = not self.varying.issuperset(older) or any(x.operation for x in inputs)
+        if nested is None:
+            nested = not self.varying.issuperset(self.older) or any(x.operation for x in inputs)
+        self.nested = nested
         if self.nested:
             for node in self.order:
                 if not self.varying.isdisjoint(node.parents):
@@ -53,7 +61,7 @@ class Graph:
         if not isinstance(output, Value):
             return [self.handed_out(0.0) for _ in self.inputs]
         order = self.order if len(self.outputs) == 1 else self._behind([output])[1]
-        grads = sweep(order, {output: 1.0}, self._edges_as_values if self.nested else None)
+        grads = self._swept_backwards(order, {output: 1.0})
         found = _found(grads, self.inputs)
         if not self.warned:
             wanted = [] if self.nested else found
@@ -75,11 +83,8 @@ class Graph:
 
     def pulled_back(self, cotangents: Sequence[Any]) -> list[Any]:
         """vᵀJ: one sweep, which starts from all the outputs at once."""
-        seeds: dict[Value, Any] = {}
-        for y, seed in zip(self.outputs, cotangents, strict=True):
-            if isinstance(y, Value):
-                seeds[y] = seeds[y] + seed if y in seeds else seed  # it may be returned twice
-        grads = sweep(self.order, seeds, self._edges_as_values if self.nested else None)
+        seeds = _added_up(zip(self.outputs, cotangents, strict=True))
+        grads = self._swept_backwards(self.order, seeds)
         found = _found(grads, self.inputs)
         self._warn_if_troubled([[] for _ in self.outputs])
         are_plain = all(type(seed) is float and math.isfinite(seed) for seed in seeds.values())
@@ -94,6 +99,15 @@ class Graph:
         self._warn_if_troubled([[x] for x in found])
         return self._kept_if_values(found)
 
+    def across(self, seeds: Iterable[tuple[Any, Any]], backwards: bool) -> list[Any]:
+        """Either of those, with no checks. It gives a number for each input or for each output."""
+        if backwards:
+            return _found(self._swept_backwards(self.order, _added_up(seeds)), self.inputs)
+        return self._swept_forwards([_added_up(seeds)])[0]
+
+    def _swept_backwards(self, order: list[Value], seeds: dict[Value, Any]) -> dict[Value, Any]:
+        return sweep(order, seeds, self._edges_as_values if self.nested else None)
+
     def _kept_if_values(self, found: list[Any]) -> list[Any]:
         """A seed may be someone's variable, even where the graph depends on none."""
         return [x if isinstance(x, Value) else self.handed_out(x) for x in found]
@@ -101,7 +115,7 @@ class Graph:
     def _swept_forwards(self, each_seeds: Iterable[dict[Value, Any]]) -> list[list[Any]]:
         """With its edges turned round, the same sweep runs from the inputs to every output."""
         slopes = {y: self._local_grads(y) if self.nested else y.local_grads for y in self.order}
-        turned, edges_of = [*reversed(self.order), *self.inputs], turned_edges(slopes)
+        turned, edges_of = [*reversed(self.order), *self.older], turned_edges(slopes)
         return [_found(sweep(turned, seeds, edges_of), self.outputs) for seeds in each_seeds]
 
     def _warn_if_troubled(self, rows: list[list[Any]]) -> None:
@@ -120,6 +134,14 @@ class Graph:
         wanted = [isinstance(x, Value) and x in self.varying for x in node.operands]
         slopes = iter(node.operation.slopes(node.operands, node, wanted))
         return [next(slopes) if x in self.varying else CUT for x in node.parents]
+
+
+def _added_up(pairs: Iterable[tuple[Any, Any]]) -> dict[Value, Any]:
+    seeds: dict[Value, Any] = {}
+    for node, seed in pairs:
+        if isinstance(node, Value):
+            seeds[node] = seeds[node] + seed if node in seeds else seed  # it may be returned twice
+    return seeds
 
 
 def _found(grads: dict[Value, Any], nodes: Sequence[Any]) -> list[Any]:

@@ -21,12 +21,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.engine.hooks import Deferred
 from autograd.engine.operands import as_number
 from autograd.engine.truth import Truth
 from autograd.engine.value_array import Mask, ValueArray, cells, wrapped
 from autograd.support.wording import describe
 
 DEEPEST = 50
+_ARRAYS = np.ndarray, np.memmap, ValueArray, Mask
 
 
 class Sample(list[Any]):
@@ -130,7 +132,7 @@ class Numbers:
             start = len(self.flat)
             if leaf is None or isinstance(leaf, str) or (skip_flags and is_flag(leaf)):
                 self.places.append(None)
-            elif type(leaf) in (np.ndarray, np.memmap, ValueArray, Mask):
+            elif type(leaf) in _ARRAYS or isinstance(leaf, Deferred):
                 items = cells(leaf).ravel().tolist()
                 self.flat += items if leaf.dtype.kind == "f" else map(self._number, items)
                 self.places.append((slice(start, len(self.flat)), leaf.shape))
@@ -169,8 +171,12 @@ def is_flag(leaf: Any) -> bool:
     return isinstance(leaf, bool | enum.Enum | Truth)
 
 
-def spread(leaves: Sequence[Any]) -> list[float]:
-    return [x for leaf in leaves for x in np.ravel(leaf).tolist()]
+def spread(leaves: Sequence[Any], shapes: Sequence[Shape]) -> list[Any]:
+    """The numbers of the leaves. One that has no shape stays as it is."""
+    flat: list[Any] = []
+    for leaf, shape in zip(leaves, shapes, strict=True):
+        flat += [leaf] if shape is None else leaf.ravel().tolist()
+    return flat
 
 
 def slices(shapes: Sequence[Shape]) -> list[slice]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.algorithms.on_arrays import from_algorithm
+from autograd.engine.hooks import Deferred
 from autograd.engine.value_array import cells, each, wrapped
 
 if TYPE_CHECKING:
@@ -72,6 +73,9 @@ def looped(function: Callable[..., float]) -> Callable[..., None]:
 
 def elementwise(op: Op, operands: Sequence[Any]) -> Any:
     """An array of floats from plain numbers, and one of ours where any is a `Value`."""
+    for x in operands:
+        if isinstance(x, Deferred):
+            return x.map(op, *operands)
     arrays = list(map(cells, operands))
     if any(array.dtype == object for array in arrays):
         return wrapped(each(op, *arrays))

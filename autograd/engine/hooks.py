@@ -25,6 +25,28 @@ class SeenByNumPy:
         return _table().call_function(function, types, args, kwargs)
 
 
+class Deferred(SeenByNumPy):
+    """An array too long to make a node for each number, unless it must. `scan` gives these."""
+
+    ndim: int
+    shape: tuple[int, ...]
+    sum: Any
+    __len__: Any
+    __iter__: Any
+
+    def map(self, function: Any, *operands: Any) -> Any:
+        """`function`, which works on each element, of these, of which this is one."""
+        raise NotImplementedError
+
+    def split(self) -> tuple[Any, Any]:
+        """Its one node or None, and an array of its numbers that has no gradient."""
+        raise NotImplementedError
+
+    def spread(self) -> Any:
+        """The ordinary array."""
+        raise NotImplementedError
+
+
 def _as_on_an_array(name: str) -> Any:
     def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(_table().array(self), name)(*args, **kwargs)

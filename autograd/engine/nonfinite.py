@@ -81,6 +81,8 @@ def _backward_origin(order: Sequence[Value], grads: dict[Value, float]) -> str:
     node = next(node for node in reversed(order) if isnan(grads.get(node, 0.0)))
     while edges := culprits(node):
         node, local = edges[-1]
+        if node.operation and node.operation.is_opaque:
+            return f"It began in {node.op}, or after it."
         if isfinite(grads[node]):
             return (
                 f"It began at {_spell(node)}, whose slope {local:g} "

@@ -23,6 +23,8 @@ ALL = repeat(True)
 class Op:
     """An operation. Call it on numbers, `Value`s or arrays of either."""
 
+    is_opaque = False  # whether its node stands for compiled code, which has no formula to show
+
     def __init__(self, name: str, forward: Rule, *partials: Rule) -> None:
         self.name, self.forward, self.partials = name, forward, partials
         self.arity = len(partials)  # 0 for any number of operands

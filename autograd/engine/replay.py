@@ -77,8 +77,8 @@ def _flattened(x: Any, depth: int = 4) -> list[Any]:
 def _fold(name: str, args: Sequence[Any], result: Value, since: int) -> Value:
     """One node for all that lies behind `result` and was made after `since`."""
     order = topological_order([result], since)
-    if any(type(node.data) is not float for node in order):
-        return result  # `jit` is tracing, and a program has no nodes to fold
+    if any(type(x.data) is not float or (x.operation and x.operation.is_opaque) for x in order):
+        return result  # `jit` is tracing, or has run, and a program has no nodes to fold
     older = [node for node in order if node.serial < since]  # closed over, or passed in
     if not older:
         return result

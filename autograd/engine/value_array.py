@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from autograd.engine.hooks import SeenByNumPy
+from autograd.engine.hooks import Deferred, SeenByNumPy
 from autograd.engine.operands import Operand, as_number, choose
 from autograd.engine.truth import Truth
 from autograd.support.wording import describe
@@ -185,6 +185,8 @@ class Mask(SeenByNumPy, NDArrayOperatorsMixin):
 
 def cells(x: Any) -> NDArray[Any]:
     """`x` as an array for which NumPy will not come back to us."""
+    if isinstance(x, Deferred):
+        x = x.spread()
     if type(x) is Mask:
         return x.cells
     given = np.asanyarray(x)  # a masked array keeps its mask

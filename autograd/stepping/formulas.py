@@ -186,7 +186,7 @@ def slope_formulas(
     operands = node.operands
     places = [k for k, x in enumerate(operands) if isinstance(x, Value)]
     # The formula of a folded node would be all that folding has put away.
-    if node.operation is None or isinstance(node.operation, Folded):
+    if node.operation is None or isinstance(node.operation, Folded) or node.operation.is_opaque:
         return [""] * len(places), ""
     if isinstance(node.operation, WideOp):
         # These rules only hand operands on, so thousands of them need not become formulas first.

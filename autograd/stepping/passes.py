@@ -39,6 +39,11 @@ class Pass:
             raise TypeError(_not_a_root(root))
         self.root = root
         self.nodes = topological_order([root])
+        if any(x.operation and x.operation.is_opaque and _has_no_slopes(x) for x in self.nodes):
+            raise ValueError(
+                "This graph holds a long scan, which ran as one compiled loop and has no steps to "
+                "show. Use a scan of up to 32 steps, or a plain loop."
+            )
         self.position = 0  # the number of steps taken
         self._members = set(self.nodes)
         note_variables()
@@ -188,6 +193,10 @@ class Pass:
         held = {name: node for node, name in narrator.variables.names.items()}
         shown = {narrator.shown[node]: node for node in self.nodes}
         return held | shown | {name: node for node, name in narrator.names.items()}
+
+
+def _has_no_slopes(node: Value) -> bool:
+    return not isinstance(node.local_grads[0], float)
 
 
 def _not_a_root(root: object) -> str:

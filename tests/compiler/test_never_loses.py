@@ -35,7 +35,7 @@ def spy(monkeypatch, owner, name):
 def tapes(monkeypatch):
     """Gives the tape of each trace so far."""
     calls = spy(monkeypatch, cache, "_trace")
-    return lambda: [args[-1] for args in calls]
+    return lambda: [args[-2] for args in calls]
 
 
 @pytest.fixture

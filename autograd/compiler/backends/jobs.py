@@ -1,9 +1,9 @@
-"""What each back end takes and gives when it runs a program over rows."""
+"""What each back end takes and gives when it runs a program over rows, or as a loop."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,29 @@ class Batches(NamedTuple):
     taken: int  # steps, before these
     memory: list[Array]  # which it updates in place
     losses: Array  # where it puts each batch's summed loss
+
+
+class LoopForm(NamedTuple):
+    """What the programs of a loop take and give.
+
+    They take the carry, a row of each x, the parameters, and tables that each have one id. They
+    give the new carry, and a row of each y.
+    """
+
+    n_carry: int
+    n_parameters: int
+    x_widths: tuple[int, ...]
+    y_widths: tuple[int, ...]
+    table_sizes: tuple[int, ...]
+
+    @property
+    def n_inputs(self) -> int:
+        return self.n_carry + sum(self.x_widths) + self.n_parameters + len(self.table_sizes)
+
+
+# It takes `(state, *xs, *ys, first, count, direction)`, and returns how many steps it got through.
+# The state holds the carry, which it updates, and then the parameters and the tables' entries.
+LoopKernel = Callable[..., int]
 
 
 class Done(NamedTuple):

@@ -38,11 +38,11 @@ SHORT_PIECE, LONG_PIECE = 1200, 20_000
 _SELECTIONS = {ops.where: "({1} if {0} else {2})", gated_mul: "({1} * {2} if {0} else 0.0)"}
 
 
-def interpreted(program: Program, outputs: Sequence[Shape]) -> Kernel:
+def interpreted(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     places = list(zip(slices(outputs), outputs, strict=True))
 
     def kernel(*leaves: Any) -> Any:
-        flat = program.run(spread(leaves))
+        flat = program.run(spread(leaves, inputs))
         return None if flat is None else tuple(shaped(flat[at], shape) for at, shape in places)
 
     return kernel
@@ -52,7 +52,7 @@ def straight_line(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
     """One function or, for a long program, one for each piece."""
     operands = sum([len(operands) for _, operands in program.code.values()])
     if program.n_inputs + operands + len(program.outputs) > LONGEST_WHOLE:
-        return _in_pieces(program, outputs)
+        return _in_pieces(program, inputs, outputs)
     return _with_twin(program, lambda writer: writer.kernel(inputs, outputs))
 
 
@@ -90,7 +90,7 @@ def _linked(program: Program, first_slot: int) -> list[_Piece]:
     return linked
 
 
-def _in_pieces(program: Program, outputs: Sequence[Shape]) -> Kernel:
+def _in_pieces(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     """Each call makes a list, with slots for the inputs, the outputs and the pieces' tuples."""
     ids = dict.fromkeys(chain(range(program.n_inputs), program.outputs))
     slots, guards = {k: n for n, k in enumerate(ids)}, set(program.guards)
@@ -107,10 +107,7 @@ def _in_pieces(program: Program, outputs: Sequence[Shape]) -> Kernel:
     results = [(places[at], shape) for at, shape in zip(slices(outputs), outputs, strict=True)]
 
     def kernel(*leaves: Any) -> Any:
-        memory: list[Any] = []
-        for leaf in leaves:
-            memory += [leaf] if type(leaf) is float else leaf.ravel().tolist()
-        memory += blank
+        memory = spread(leaves, inputs) + blank
         if not all(function(memory) for function in functions):
             return None
         return tuple([_leaf(memory, at, shape) for at, shape in results])

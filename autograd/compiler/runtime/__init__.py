@@ -6,5 +6,7 @@
 - `forks.py`       the line to blame, when they cannot
 - `entry.py`       the quick way from a call to those paths
 - `path.py`        one path, on the back end that `tiering.py` has chosen so far
+- `hosting.py`     a compiled call inside another function
+- `loops/`         `scan`
 - `rows/`          the same for a function of one row, and for training
 """

@@ -8,6 +8,7 @@ leave symbols in the user's lists.
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -20,6 +21,7 @@ from autograd.compiler.program import Program
 from autograd.compiler.runtime import measuring
 from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.forks import Forks, LocatingTape
+from autograd.compiler.runtime.hosting import Host
 from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
 from autograd.compiler.trace.symbols import NotTraceable, Symbol, Tape
@@ -35,7 +37,6 @@ KEEPS_CHANGING = "changes from call to call"
 MOST_CHECKED = 2000  # operations, for which a new program is compared on other inputs too
 _OTHER_RESULT = "a second run, on stand-ins for its numbers, gave another result"
 _NOT_FINITE = "many of its calls meet an inf, a NaN or a large int, and must run as written"
-_this_thread = threading.local()
 
 
 class NotCompiledWarning(UserWarning):
@@ -46,11 +47,6 @@ def warn_not_compiled(name: str, reason: str, warned: set[str]) -> None:
     if reason and not warned:
         warned.add(reason)
         warn(f"{name} runs as plain Python, because {reason}.", NotCompiledWarning)
-
-
-def is_tracing() -> bool:
-    """Whether a function is being observed or traced. Jitted ones inside it must run plainly."""
-    return getattr(_this_thread, "tracing", False)
 
 
 class Outcome(NamedTuple):
@@ -72,6 +68,9 @@ class Traceable(Protocol):
     def run_plainly(self, is_unchanged: Callable[[], bool], observe: Observe) -> Outcome:
         """It calls the user's function as `observe(f, *args)`."""
 
+    def keep_whole(self, length: float) -> None:
+        """Do not trace each number of the arrays that are long enough for a loop of this length."""
+
     def run_traced(self, tape: Tape) -> Sequence[Any]: ...
 
     def neighbours(self, affordable: int) -> Iterator[Traceable]:
@@ -90,6 +89,7 @@ class PathCache:
         account: CostAccount,
         warned: set[str],
         skips_vectorised: bool = False,  # whether to leave alone what NumPy does in a few calls
+        new_host: Callable[[], Host] = Host,
     ) -> None:
         self.name, self.roots, self.traced, self.warned = name, roots, traced, warned
         self.account = account
@@ -100,6 +100,8 @@ class PathCache:
         self.meter = measuring.Meter()
         self.checking = 0.0  # rough nanoseconds to check the watch
         self._skips_vectorised, self._forks = skips_vectorised, Forks()
+        self._new_host = new_host
+        self._shortest_loop = math.inf  # of the compiled calls that the first path made
         self._ran: list[Any] = []  # functions that only a run showed
         self._misses = 0
         self._cost = 0.0  # of the latest attempt
@@ -146,16 +148,21 @@ class PathCache:
                 path = build(program, result)
                 if len(self.paths) >= MOST_PATHS:
                     self.paths.remove(min(self.paths, key=operator.attrgetter("served")))
-                self.paths.append(path)
+                # A loop finds out only part of the way through that it lacks a path.
+                self.paths.insert(0 if program.calls_out() else len(self.paths), path)
             return result
 
     @without_garbage_collection
     def _attempt(self, call: Traceable) -> tuple[Any, Program | None, str | None]:
-        watch, observer = self.current_watch(), Observer()
+        watch, host = self.current_watch(), self._new_host()
+        observer = host.observer = Observer()
         watch.expose_inner_functions()
         randomness, first_node = watch.random_state(), next(serials)
-        outcome = _while_tracing(call.run_plainly, watch.holds, observer.run)
-        self.meter.latest = work = measuring.Work(nodes=next(serials) - first_node - 1)
+        outcome = host.run(call.run_plainly, watch.holds, observer.run)
+        self.meter.latest = work = measuring.Work(next(serials) - first_node - 1, 0, host.overhead)
+        if not self.paths:
+            self._shortest_loop = min(host.lengths, default=math.inf)
+        call.keep_whole(self._shortest_loop)
         self._cost = measuring.observing_cost(
             watch, work.nodes, call.n_inputs + len(outcome.numbers)
         )
@@ -171,6 +178,9 @@ class PathCache:
             was_settled, self._is_settled = self._is_settled, True
             return result, None, effect if was_settled else None
         obstacle = watch.obstacle if obstacle is None else obstacle
+        # What matters most is compiled already, or has had its own warning.
+        if host.has_plain_loop or (host.lengths and self._is_quicker_plainly()):
+            obstacle = ""
         if obstacle is not None:
             return result, None, obstacle
 
@@ -183,16 +193,20 @@ class PathCache:
             result, obstacle = call.run_plainly(watch.holds, operator.call).result, change
         return result, program, obstacle
 
+    def _is_quicker_plainly(self) -> bool:
+        return self.account.is_strict and self.checking > self.meter.plain()
+
     def _measured_trace(
         self, call: Traceable, plain: Outcome, observer: Observer, watch: Watch
     ) -> Program | None:
         meter, tape = self.meter, (LocatingTape if self.paths else Tape)(watch.must_be_finite)
         usual_limit = tape.most_operations
-        if self._skips_vectorised:
+        host, has_loops = self._new_host(), self._shortest_loop < math.inf
+        if self._skips_vectorised and not has_loops:
             tape.most_operations = min(meter.longest_trace(), usual_limit)
         is_cut_short = tape.most_operations < min(call.n_inputs, usual_limit)
         try:
-            program = None if is_cut_short else _trace(call, plain, observer, watch, tape)
+            program = None if is_cut_short else _trace(call, plain, observer, watch, tape, host)
         except NotTraceable:
             is_cut_short = tape.most_operations < min(tape.size, usual_limit) and watch.holds()
             if not is_cut_short:
@@ -203,8 +217,9 @@ class PathCache:
             meter.latest = meter.latest._replace(operations=max(tape.size, call.n_inputs, 1))
         matters = tape.size * (1 + len(self.paths)) > WORTH_COUNTING
         is_unclear = matters and not meter.latest.nodes and meter.lines is None
-        if is_cut_short or (is_unclear and self.account.is_strict and watch.holds()):
-            _while_tracing(call.run_plainly, lambda: False, meter.count_lines)
+        is_unclear &= self.account.is_strict and not has_loops
+        if is_cut_short or (is_unclear and watch.holds()):
+            self._new_host().run(call.run_plainly, lambda: False, meter.count_lines)
         if not is_cut_short:
             self._note_trace(program, tape)
             return program
@@ -235,53 +250,47 @@ def _change(watch: Watch) -> str | None:
     return None if watch.holds() else f"it changes outer state ({watch.snapshot.what_changed()})"
 
 
-def _while_tracing(function: Callable[..., Any], *args: Any) -> Any:
-    outer = is_tracing()
-    try:
-        _this_thread.tracing = True
-        return function(*args)
-    finally:
-        _this_thread.tracing = outer
-
-
 @np.errstate(all="ignore")
 def _trace(
-    call: Traceable, plain: Outcome, observer: Observer, watch: Watch, tape: Tape
+    call: Traceable, plain: Outcome, observer: Observer, watch: Watch, tape: Tape, host: Host
 ) -> Program | None:
     with contextlib.closing(tape):
         try:
-            results = _while_tracing(observer.trace, call.run_traced, tape)
+            results = host.on(tape).run(observer.trace, call.run_traced, tape)
         except Exception as error:
             reason = f"tracing it raised {type(error).__name__}: {str(error).rstrip('.')}"
-            raise NotTraceable(tape.obstacle or reason) from None
-        if tape.obstacle:
+            raise NotTraceable(reason if tape.obstacle is None else tape.obstacle) from None
+        if tape.obstacle is not None:
             raise NotTraceable(tape.obstacle)
         if not tape.repeatable:
             return None
         found = [x.number if isinstance(x, Symbol) else x for x in results]
-        if not _agree(found, plain.numbers, call.precision, tape):
+        if not agree(found, plain.numbers, call.precision, tape):
             raise NotTraceable(_OTHER_RESULT)
         program = tape.program(results)
+        # A function of rows reads its outer state as it is when it runs, and not as it was then.
+        if program.calls_out() and not agree(program.run(call.inputs()) or [], found, 1e-6, tape):
+            raise NotTraceable("it changes what a function of rows reads, after calling it")
         if watch.holds():
-            _test_nearby(program, call, tape)
+            _test_nearby(program, call, tape, host)
         return program
 
 
-def _test_nearby(program: Program, call: Traceable, tape: Tape) -> None:
+def _test_nearby(program: Program, call: Traceable, tape: Tape, host: Host) -> None:
     """One agreement may be luck, as when an array of ints happens to cut off nothing."""
     for other in call.neighbours(MOST_CHECKED // max(program.size(), 1)):
         found = program.run(other.inputs())
         if found is None or not np.isfinite(found).all():
             continue
         try:
-            plain = _while_tracing(other.run_plainly, lambda: False, operator.call)
+            plain = host.run(other.run_plainly, lambda: False, operator.call)
         except Exception:  # we have left the function's domain
             continue
-        if not _agree(found, plain.numbers, call.precision, tape):
+        if not agree(found, plain.numbers, call.precision, tape):
             raise NotTraceable(_OTHER_RESULT)
 
 
-def _agree(results: Sequence[Any], expected: Sequence[Any], precision: float, tape: Tape) -> bool:
+def agree(results: Sequence[Any], expected: Sequence[Any], precision: float, tape: Tape) -> bool:
     found, wanted = np.array(results, float), np.array(expected, float)
     if found.shape != wanted.shape:
         return False

@@ -46,11 +46,11 @@ def entry(
     balance = f"{code.name(account)}.balance"
     checks = [f"{balance} >= 0.0"]
     traced: list[str] = []
-    leaves = zip(arguments.leaves, arguments.kinds, strict=True)
+    leaves = enumerate(zip(arguments.leaves, arguments.kinds, strict=True))
     names = (f"a{n}" for n in itertools.count())
 
     def check_leaf(x: str) -> None:
-        leaf, kind = next(leaves)
+        n, (leaf, kind) = next(leaves)
         if kind[0] == "object":
             checks.append(f"{x} is {code.name(leaf)}")
             return
@@ -63,7 +63,8 @@ def entry(
             checks.append(f"{x}.shape == {leaf.shape}")
             if not copies:
                 checks.append(f"{x}.flags.c_contiguous")
-            traced.append(f"{code.name(np.ascontiguousarray)}({x}, float)")
+            as_floats = f"{code.name(np.ascontiguousarray)}({x}, float)"
+            traced.append(x if n in arguments.whole else as_floats)
         else:
             traced.append(x if type(leaf) is float else f"float({x})")
 

@@ -11,8 +11,11 @@ import numpy as np
 
 from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.runtime.cache import Observe, Outcome
+from autograd.compiler.runtime.loops.long_arrays import LongArray
+from autograd.compiler.runtime.loops.stacks import Stack
 from autograd.compiler.trace import integers
 from autograd.compiler.trace.symbols import Tape
+from autograd.compiler.trace.typed import dtype_of
 from autograd.derivatives.trees import Numbers, Structure, flatten, shaped, slices, spread
 from autograd.engine.operands import Operand
 from autograd.engine.value_array import Mask, cells
@@ -31,16 +34,25 @@ class Invocation:
         is_coarse = any(dtype.kind == "f" and dtype.itemsize < 8 for dtype in self.dtypes)
         self.precision = 1e-2 if is_coarse else 1e-6
 
-    def inputs(self) -> list[float]:
-        return spread(self.arguments.traced())
+    def keep_whole(self, length: float) -> None:
+        arguments = self.arguments
+        arguments.keep_whole(length)
+        self.n_inputs -= sum(arguments.leaves[n].size - 1 for n in arguments.whole)
+
+    def inputs(self) -> list[Any]:
+        return spread(self.arguments.traced(), self.arguments.shapes())
 
     def run_traced(self, tape: Tape) -> list[Any]:
         """The numbers of the result, on new inputs of the tape."""
         arguments = self.arguments
         leaves, shapes = list(arguments.leaves), arguments.shapes()
-        symbols = integers.traced(tape, [leaves[n] for n in arguments.places])
+        numbers = [0.0 if n in arguments.whole else leaves[n] for n in arguments.places]
+        symbols = integers.traced(tape, numbers)
         for n, shape, at in zip(arguments.places, shapes, slices(shapes), strict=True):
             traced = shaped(symbols[at], shape)
+            if n in arguments.whole:
+                traced.number = leaves[n]
+                traced = LongArray(Stack(traced, leaves[n].shape, dtype_of(leaves[n])))
             leaves[n] = traced != 0 if shape is not None and leaves[n].dtype == bool else traced
         given = arguments.structure.fill(leaves)
         before = _fingerprint(given)
@@ -82,12 +94,14 @@ class Invocation:
 
     def neighbours(self, affordable: int) -> Iterator[Invocation]:
         """Symbols imitate floats well, but ints and bools less so, which therefore get more."""
-        all_floats = all(dtype.kind == "f" for dtype in self.dtypes)
+        pairs = zip(self.arguments.places, self.dtypes, strict=True)
+        dtypes = {n: dtype for n, dtype in pairs if n not in self.arguments.whole}
+        all_floats = all(dtype.kind == "f" for dtype in dtypes.values())
         count = min(affordable, 1) if all_floats else min(max(affordable, 1), MOST_NEIGHBOURS)
         for seed in range(count):
             rng, moved = random.Random(seed), copy.copy(self.arguments)
             moved.leaves = list(moved.leaves)
-            for n, dtype in zip(moved.places, self.dtypes, strict=True):
+            for n, dtype in dtypes.items():
                 # A label that moves may leave the path, so some neighbours keep theirs.
                 if dtype.kind == "f" or seed == 0 or rng.random() < 0.7:
                     moved.leaves[n] = _moved(moved.leaves[n], rng)

@@ -18,13 +18,14 @@ from autograd.compiler.runtime.cache import (
     KEEPS_CHANGING,
     PathCache,
     can_trace,
-    is_tracing,
     warn_not_compiled,
 )
 from autograd.compiler.runtime.entry import entry, finisher
+from autograd.compiler.runtime.hosting import Host, apart, is_tracing
 from autograd.compiler.runtime.invocation import Invocation
 from autograd.compiler.runtime.path import CallPath
 from autograd.compiler.runtime.rows.call import RowCall, RowKernel
+from autograd.compiler.runtime.rows.composing import Composer
 from autograd.derivatives.trees import Numbers
 from autograd.derivatives.wrapping import Function, Wrapper
 
@@ -201,6 +202,7 @@ class Jitted(Wrapper):
             account=self._account,
             on_new_cost=functools.partial(_set_gains, cache, len(arguments.leaves)),
             warm_up=INTERPRETED_CALLS if cache.paths else 0,
+            calls_out=program.calls_out() or bool(arguments.whole),
         )
         if cache.paths:
             return path
@@ -223,6 +225,8 @@ class Jitted(Wrapper):
     def _call_with_rows(self, /, *args: Any, **kwargs: Any) -> Any:
         assert self._rows is not None
         call = RowCall(self.__wrapped__, self._rows, self._shared, args, kwargs)
+        if (result := self._composer.composed(call)) is not NotImplemented:
+            return result
         is_plain = call.must_run_plainly or is_tracing()
         cache = None if is_plain else self._cache(call.key, call.shared)
         result = call.run(cache, self._backend)
@@ -242,6 +246,14 @@ class Jitted(Wrapper):
                 )
         return result
 
+    @functools.cached_property
+    def _composer(self) -> Composer:
+        def over_rows(f: Function) -> Jitted:
+            shared = (0, *[k + 1 for k in self._shared])
+            return Jitted(self._name, f, self._rows, shared, self._backend)
+
+        return apart(Composer, self.__wrapped__, over_rows)
+
     def _cache(self, key: Any, arguments: Arguments) -> PathCache | None:
         """The one for this kind of call, emptied if it is out of date. None if none would pay."""
         cache = self._caches.get(key)
@@ -258,6 +270,7 @@ class Jitted(Wrapper):
                 account=self._account,
                 warned=self._warnings,
                 skips_vectorised=not (self._backend or self._rows),
+                new_host=Host if self._rows else functools.partial(Host, self._backend, None, 0),
             )
         cache.forget()
         others = [item for item in list(self._caches.items()) if item[0] != key]

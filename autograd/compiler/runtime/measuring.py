@@ -15,6 +15,8 @@ OPERATIONS_PER_LINE = 10  # any more were done by compiled code, such as NumPy's
 # each operation, each check of outer state, and each number that goes in or out.
 EXPLORE_NODE, EXPLORE_SYMBOL, EXPLORE_OPERATION = 15e3, 12e3, 1500
 EXPLORE_CHECK, EXPLORE_NUMBER = 30e3, 40
+# To watch and trace a scan's step, and to sort the arguments of a function of rows.
+SCAN_OVERHEAD, ROWS_OVERHEAD = 1e6, 100e3
 # A trace that is longer than these allow has met NumPy calls on long arrays.
 SHORT_TRACE, TRACED_PER_LINE, TRACED_PER_NODE = 2000, 30, 1000
 
@@ -24,6 +26,7 @@ class Work(NamedTuple):
 
     nodes: int = 0
     operations: int = 0
+    overhead: float = 0.0  # of its compiled calls
 
 
 class Meter:
@@ -35,8 +38,10 @@ class Meter:
         self._per_operation: float = PLAIN_OPERATION
 
     def plain(self, work: Work | None = None) -> float:
-        nodes, operations = work or self.latest
-        return max(nodes * PLAIN_NODE, max(operations, 1) * self._per_operation, PLAIN_CALL)
+        nodes, operations, overhead = work or self.latest
+        return overhead + max(
+            nodes * PLAIN_NODE, max(operations, 1) * self._per_operation, PLAIN_CALL
+        )
 
     def count_lines(self, function: Callable[..., Any], *args: Any) -> Any:
         """`function(*args)`. Its lines of Python tell a loop from a NumPy call; a trace cannot."""

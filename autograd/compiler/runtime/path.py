@@ -45,9 +45,11 @@ class CallPath:
         account: CostAccount,
         on_new_cost: Callable[[], None],
         warm_up: int,
+        calls_out: bool,  # if so, it passes arrays about, which only generated Python can
     ) -> None:
         self.program, self.shapes, self.finish = program, shapes, finish
-        self.backend, self.warm_up = backend, 0 if backend == "native" else warm_up
+        self.backend, self._calls_out = "numpy" if calls_out else backend, calls_out
+        self.warm_up = 0 if backend == "native" else warm_up
         self.work, self.account, self._on_new_cost = work, account, on_new_cost
         self.served = self._reviewed = 0  # calls, which the entry counts
         self.review_at = 1
@@ -60,7 +62,7 @@ class CallPath:
     def _warming_up(self, *leaves: Any) -> Any:
         if self.warm_up > 0:
             self.warm_up -= 1
-            return interpreted(self.program, self.shapes[1])(*leaves)
+            return interpreted(self.program, *self.shapes)(*leaves)
         self._choose_kernel(0)
         return self.kernel(*leaves)
 
@@ -111,7 +113,7 @@ class CallPath:
     def _plan(self) -> Plan | None:
         """None unless the program is wide."""
         program, size = self.program, self._size
-        if size < 10 * WIDE or _is_deeper_than(size / WIDE, program):
+        if size < 10 * WIDE or self._calls_out or _is_deeper_than(size / WIDE, program):
             return None
         fused = Fused(program, program.n_inputs, "single")
         grouped = groups(fused)

@@ -6,7 +6,7 @@ each integer result gets a guard on its range, and a call that leaves it runs th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,12 +25,13 @@ def traced(tape: Tape, leaves: Iterable[Any]) -> list[Symbol]:
     """New inputs for every number in these floats and arrays."""
     # The inputs have the first ids, so all are made before any guard.
     groups = [(a.dtype, tape.inputs(a.ravel().tolist())) for a in map(np.asarray, leaves)]
-    return [x for dtype, inputs in groups for x in _typed(inputs, dtype)]
+    return [x for dtype, inputs in groups for x in of_dtype(inputs, dtype)]
 
 
-def _typed(symbols: list[Symbol], dtype: np.dtype[Any]) -> list[Symbol]:
+def of_dtype(symbols: Sequence[Any], dtype: np.dtype[Any]) -> list[Any]:
+    """Symbols that act as numbers of this dtype."""
     if dtype.kind == "f":
-        return symbols
+        return list(symbols)
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     bounds = max(float(low), -EXACT), min(float(high), EXACT)
     return [_whole(x, bounds, checked=high > EXACT) for x in symbols]
@@ -74,6 +75,13 @@ class Whole(Symbol):
         if op in _KEEP_WHOLE and all(map(_is_whole, operands[1:] if op is ops.where else operands)):
             return self._of_its_kind(result)
         return result
+
+    def __index__(self) -> int:
+        """In the step of a scan, `table[i]` takes a path for each i. There are seldom many."""
+        if self.tape.splits_on_index and not self.tape.closed:
+            self.tape.require(self == self.number)
+            return int(self.number)
+        return int(Symbol.__index__(self))
 
     def __invert__(self) -> Any:
         return self == 0 if self.bounds == (0, 1) else -1 - self

@@ -57,6 +57,11 @@ class Observer:
 
         return _profiled(hook, function, *args)
 
+    def take_over(self, inner: Observer) -> None:
+        """Add what another saw, of a part of this run that was hidden from us."""
+        self.untrusted += inner.untrusted
+        self.obstacle = self.obstacle or inner.obstacle
+
     def _note(self, frame: types.FrameType, event: str, argument: Any) -> None:
         if self._ignoring:
             if frame is self._ignoring[0] and event.startswith(self._ignoring[1]):
@@ -105,7 +110,7 @@ class Observer:
         """`traced(tape)`. If it hands a symbol to code that tests for NaN, all must be finite."""
         if not self._nan_aware:
             return traced(tape)
-        nan_aware = set(self._nan_aware)
+        nan_aware, first = set(self._nan_aware), tape.count
 
         def hook(frame: types.FrameType, event: str, argument: Any) -> None:
             if id(frame.f_code) in nan_aware and _holds_a_symbol(frame.f_locals.values()):
@@ -113,12 +118,17 @@ class Observer:
 
         results = _profiled(hook, traced, tape)
         if not nan_aware:
-            tape.require_all_finite()
+            tape.require_all_finite(first)
         return results
 
 
+def unobserved(function: Callable[..., T], *args: Any) -> T:
+    is_ours = getattr(sys.getprofile(), "__module__", None) == __name__
+    return _profiled(None, function, *args) if is_ours else function(*args)
+
+
 @without_garbage_collection  # a collection would run code that is no part of the function
-def _profiled(hook: Hook, function: Callable[..., T], *args: Any) -> T:
+def _profiled(hook: Hook | None, function: Callable[..., T], *args: Any) -> T:
     outer = sys.getprofile()
     try:
         sys.setprofile(hook)

@@ -25,8 +25,6 @@ from autograd.compiler.program import (
     equal,
     less,
     needed,
-    pack,
-    scatter,
     unequal,
 )
 from autograd.compiler.trace import tables, trust
@@ -67,6 +65,7 @@ class Tape:
         self.known: dict[Any, Symbol] = {}  # so that a repeated instruction is recorded once
         self.tables: dict[Any, Any] = {}  # the same, for the nodes of tables
         self.repeatable = True  # whether the program will accept the inputs that it was traced on
+        self.splits_on_index = False  # whether `a_list[i]` may be a branch on i
         self.obstacle: str | None = None  # kept, since the function may swallow our error
 
     @property
@@ -98,6 +97,10 @@ class Tape:
             constant = self.known[key] = self._symbol(Symbol, x)
             self.constants[constant.id] = x
         return constant
+
+    def symbol_at(self, k: int) -> Symbol:
+        """The input or the result that has this id."""
+        return self._inputs[k] if k < self.n_inputs else self.known[self.code[k]]
 
     def record(self, op: Op, operands: Sequence[Any]) -> Symbol:
         ids, numbers = [], []
@@ -136,14 +139,16 @@ class Tape:
             self.guards[(~condition).id] = None
             self.repeatable &= bool(condition.number)
 
-    def require_all_finite(self) -> None:
-        """Let the program apply only where none of its numbers is an inf or a NaN."""
-        results = [x for x in self.known.values() if x.op and x.op not in COMPARISONS]
-        results = [x for x in results if x.op not in (pack, scatter)]  # tables
-        self.require(abs(ops.total(*self._inputs, *results)) < math.inf)
+    def require_all_finite(self, first: int) -> None:
+        """Let the program apply only where no number from this id on is an inf or a NaN."""
+        results = [x for x in self.known.values() if x.op and x.id >= first]
+        read = chain(self._inputs[first:], results, *[x.operands for x in results])
+        symbols = {x.id: x for x in read if isinstance(x, Symbol) and x.op not in COMPARISONS}
+        numbers = [x for x in symbols.values() if type(x.number) is float]  # and no tables
+        self.require(abs(ops.total(0.0, *numbers)) < math.inf)
 
     def refuse(self, reason: str) -> NoReturn:
-        self.obstacle = self.obstacle or reason
+        self.obstacle = reason if self.obstacle is None else self.obstacle
         raise NotTraceable(reason)
 
     def close(self) -> None:

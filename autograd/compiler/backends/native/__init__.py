@@ -8,10 +8,12 @@ It holds instructions and no calculus.
 - `steps.py`, `products.py`            the steps of a plan, as loops
 - `tables.py`                          gathers and scatters, which stay in bounds
 - `blocks.py`, `rows.py`               a plan over many rows, and many steps of training
+- `loop.py`, `strides.py`              the step of a scan, over and over
 """
 
 from autograd.compiler.backends.native.calls import scalar_kernel, wide_kernel
+from autograd.compiler.backends.native.loop import native_loop
 from autograd.compiler.backends.native.rows import NativeRows
 from autograd.compiler.backends.native.shortcut import shortcut
 
-__all__ = ["NativeRows", "scalar_kernel", "shortcut", "wide_kernel"]
+__all__ = ["NativeRows", "native_loop", "scalar_kernel", "shortcut", "wide_kernel"]

@@ -63,13 +63,26 @@ def batch_function(loops: Loops, widths: Sequence[int]) -> IRFunction:
 
 def _load(loops: Loops, scope: Scope, buffers: Buffers, widths: Sequence[int], start: Reg) -> None:
     """Turn the block's rows of data into a vector for each number."""
-    slot = 0
+    slot, loaders = 0, dict[int, IRFunction]()
     for column, width in zip(buffers.columns, widths, strict=True):
         target, slot = scope.rows.at(slot * loops.pitch), slot + width
-        if width == 1:
-            _load_numbers(loops, scope, buffers, column, start, target)
-        else:
-            _load_rows(loops, scope, buffers, column, width, start, target)
+        if width not in loaders:
+            loaders[width] = _loader(loops, width)
+        scope.fn.call(loaders[width].name, INT, column, target, buffers.order, start, scope.n)
+
+
+def _loader(loops: Loops, width: int) -> IRFunction:
+    """One for all columns of a width: LLVM's time grows as the square of a function's loops."""
+    fn = loops.module.function(INT, [POINTER] * 3 + [INT] * 2)
+    column, target, order, start, n = fn.args
+    null = fn.constant(0, POINTER)
+    scope, buffers = loops.scope(null, null, n), Buffers([null, null, order, null, null])
+    if width == 1:
+        _load_numbers(loops, scope, buffers, column, start, target)
+    else:
+        _load_rows(loops, scope, buffers, column, width, start, target)
+    fn.ret(0)
+    return fn
 
 
 def _load_numbers(
@@ -130,12 +143,12 @@ def _store(loops: Loops, scope: Scope, buffers: Buffers, start: Reg) -> None:
             target.at(k).store(scope.rows.at(r + address * loops.pitch).load())
 
 
-def _entry_around(module: IRModule, inner: IRFunction, buffers: Buffers) -> Entry:
+def entry_around(module: IRModule, inner: IRFunction, callback: Reg | None = None) -> Entry:
     """Unpack Python's arguments for `inner`, and run it while other threads do."""
     entry = module.entry()
     readers = {INT: entry.int_argument, DOUBLE: entry.float_argument, POINTER: entry.array_argument}
     args = [
-        entry.argument(n) if arg is buffers.callback else readers[arg.kind](n)
+        entry.argument(n) if arg is callback else readers[arg.kind](n)
         for n, arg in enumerate(inner.args)
     ]
     with entry.letting_threads_run():
@@ -160,7 +173,7 @@ def run_entry(loops: Loops, before: IRFunction, batch: IRFunction, n_columns: in
             copy(out.get(), buffers.memory.at(plan.outputs.start), plan.n_outputs)
             out.set(out.get().at(plan.n_outputs))
     fn.ret(failures.get())
-    return _entry_around(loops.module, fn, buffers)
+    return entry_around(loops.module, fn, buffers.callback)
 
 
 def descend_entry(
@@ -186,7 +199,7 @@ def descend_entry(
         scale = 1.0 / (stop - start).cast("sitofp", DOUBLE)
         fn.call(update.name, INT, buffers.memory, totals, *memory, lr, t, scale)
     fn.ret(rows)
-    return _entry_around(module, fn, buffers)
+    return entry_around(module, fn, buffers.callback)
 
 
 def _update_function(module: IRModule, rule: Program, count: int) -> IRFunction:

@@ -35,7 +35,7 @@ _OUTPUTS = -1  # an id that no number has
 def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[Shape]) -> Kernel:
     """Straight-line code. Memory holds the inputs, the outputs, and what passes between pieces."""
     module = IRModule()
-    body, size = body_of(module, program)
+    body, size = body_of(module, program, {})
     entry = module.entry()
     on_stack = size <= MOST_ON_STACK
     if on_stack:
@@ -55,12 +55,12 @@ def scalar_kernel(program: Program, inputs: Sequence[Shape], outputs: Sequence[S
     return module.compile(optimise=False).builtin(entry)
 
 
-def body_of(module: IRModule, program: Program) -> tuple[IRFunction, int]:
+def body_of(module: IRModule, program: Program, tables: dict[int, int]) -> tuple[IRFunction, int]:
     """A function that runs the program on a stretch of memory, and how many doubles that holds."""
     # Putting the outputs in their place is one last instruction, which fills a table.
     last = _OUTPUTS, Instruction(pack, tuple(program.outputs))
     cut = list(pieces(itertools.chain(program.code.items(), [last]), PIECE))
-    slots, guards = _Slots(program, cut), set(program.guards)
+    slots, guards = _Slots(program, cut, tables), set(program.guards)
     body = module.function(INT, [POINTER])
     if slots.constants:
         numbers = np.array([program.constants[k] for k in slots.constants]).view(np.int64)
@@ -81,8 +81,8 @@ def _is_a_loop(instruction: Instruction) -> bool:
 class _Slots:
     """Where numbers lie in memory: those that pass between pieces, and those that loops read."""
 
-    def __init__(self, program: Program, cut: list[Code]) -> None:
-        self.tables = ScalarTables(program, program.n_inputs + len(program.outputs))
+    def __init__(self, program: Program, cut: list[Code], tables: dict[int, int]) -> None:
+        self.tables = ScalarTables(program, program.n_inputs + len(program.outputs), tables)
         wanted: dict[int, None] = {}
         for piece in cut:
             wanted |= dict.fromkeys(borrowed(piece, program.constants))

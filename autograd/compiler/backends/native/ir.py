@@ -154,12 +154,14 @@ class IRFunction:
         self.lines: list[str] = []
         self.callees: dict[str, str] = {}
         self.kept: list[Any] = []  # the objects that it points to, which must outlive its code
+        self.is_inlined = False
         self._noalias, self._slots, self._count = noalias, list[str](), 0
 
     def text(self) -> str:
         args = [f"{a.type} noalias {a.text}" for a in self.args[: self._noalias]]
         args += map(str, self.args[self._noalias :])
-        head = f"define {self.returns} @{self.name}({', '.join(args)}) noinline nounwind {{"
+        kind, inlining = ("internal ", "alwaysinline") if self.is_inlined else ("", "noinline")
+        head = f"define {kind}{self.returns} @{self.name}({', '.join(args)}) {inlining} nounwind {{"
         return "\n".join([head, *self._slots, *self.lines, "}"])
 
     def compact(self) -> None:
@@ -241,12 +243,14 @@ class IRFunction:
         with self.when(condition):
             self.ret(value)
 
-    def range(self, start: Reg | int, stop: Reg | int, step: Reg | int = 1) -> Iterator[Reg]:
+    def range(
+        self, start: Reg | int, stop: Reg | Local | int, step: Reg | int = 1
+    ) -> Iterator[Reg]:
         """A loop in the generated code. The body of a `for` over it is written once."""
         counter, top = Local(self.alike(start)[0]), self._fresh()
         self.lines += [f"br label %{top}", f"{top}:"]
         index = counter.get()
-        with self.when(index < stop):
+        with self.when(index < (stop.get() if isinstance(stop, Local) else stop)):
             yield index
             counter.set(index + step)
             self.lines.append(f"br label %{top}")

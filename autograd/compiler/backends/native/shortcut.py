@@ -24,7 +24,7 @@ def shortcut(
     program: Program, result: Numbers, finish: Function, watch: Watch, fallback: Function
 ) -> Function:
     module = IRModule()
-    body, size = body_of(module, program)
+    body, size = body_of(module, program, {})
     entry = module.entry(keywords=True)
     _, args, count, keywords = entry.args
 

@@ -49,13 +49,17 @@ class TableInMemory(NamedTuple):
 
 
 class ScalarTables:
-    """The tables of a program that has no plan. Those that it must fill take slots up to `end`."""
+    """The tables of a program that has no plan. All but the constant ones take slots up to `end`.
 
-    def __init__(self, program: Program, first_slot: int) -> None:
-        self.code, self.end = program.code, first_slot
-        self.lengths: dict[int, int] = {}
+    First come those that are inputs, whose lengths are `given`.
+    """
+
+    def __init__(self, program: Program, first_slot: int, given: dict[int, int]) -> None:
+        self.lengths, self.end = dict(given), first_slot
         self.slots: dict[int, int] = {}
         self.constant: dict[int, Array] = {}
+        for k, n in given.items():
+            self.slots[k], self.end = self.end, self.end + n
         for k, (op, ids) in program.code.items():
             if op is pack or op is scatter:
                 n = self.lengths[k] = len(ids) if op is pack else self.lengths[ids[0]]

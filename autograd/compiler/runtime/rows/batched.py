@@ -170,6 +170,9 @@ class _Row:
         self.parameters = batched.parameters
         self.n_inputs = len(self.parameters) + sum(column.shape[1] for column in data.columns)
 
+    def keep_whole(self, length: float) -> None:
+        """A row is always traced number by number."""
+
     def sample(self) -> list[Any]:
         return [array[self.row].tolist() for array in self.data.arrays]
 
@@ -187,6 +190,7 @@ class _Row:
         restoring = itertools.chain(
             _setting(self.parameters, "data", before), _setting(self.parameters, "grad", grads)
         )
+        tape.most_operations += 8 * len(before)  # a model's size has a limit of its own
         try:
             symbols = tape.inputs(before)
             leaves, structure = flatten(self.sample())

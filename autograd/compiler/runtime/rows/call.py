@@ -148,6 +148,9 @@ class RowCall:
             result = answer(Invocation(self._call, both))
         return Numbers(result, f"The result for row {row}")
 
+    def on_row(self, per_row: dict[int, Any]) -> Any:
+        return self._call((self.shared.args, self.shared.kwargs), per_row)
+
     def _call(self, shared: tuple[Any, Any], per_row: dict[int, Any]) -> Any:
         args, kwargs = shared
         try:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.derivatives.trees import Sample, Structure, flatten
+from autograd.engine.hooks import Deferred
 from autograd.engine.value_array import wrapped
 from autograd.support.wording import describe
 
@@ -27,6 +28,9 @@ class Column:
         given, position = self.given, self.position
         if isinstance(given, np.ma.MaskedArray):
             raise TypeError(f"Argument {position} is a masked array. Drop or fill its masked rows.")
+        if isinstance(given, Deferred):  # only its shape, and that it is no plain array
+            self.array = np.broadcast_to(np.empty((), object), given.shape)
+            return
         try:
             self.array = array = np.asarray(given)
         except ValueError:

@@ -37,6 +37,7 @@ from autograd.compiler.trace.state.snapshot import (
     Snapshot,
     labels_of,
 )
+from autograd.compiler.trace.symbols import Symbol
 from autograd.compiler.trace.trust import Owner
 from autograd.engine.operation import Op
 from autograd.engine.primitives import Primitive
@@ -45,7 +46,7 @@ from autograd.value import Value
 
 MISSING = object()
 _PLAIN = {float, int, bool, str, bytes, complex, range, type(None)}
-_NOT_STATE = (np.number, np.bool_, np.dtype, Op, logging.Logger, types.CodeType)
+_NOT_STATE = (np.number, np.bool_, np.dtype, Op, Symbol, logging.Logger, types.CodeType)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 _RARELY_CALLED = {"__repr__", "__str__", "__annotate_func__", "__dict__", "__weakref__"}

@@ -24,19 +24,19 @@ def jax_call(f, *args):
     return lambda: jax.block_until_ready(fast(*args))
 
 
-def gradient_race(work, error, args, target=None, *, for_jax=None):
+def gradient_race(work, error, args, *, for_jax=None):
     """We give `error` one row at a time, and JAX gives it whole columns."""
     contenders = {
         "stepgrad": partial(jit(grad(error), rows="sum", backend="native"), *args),
         "JAX": jax_call(jax.grad(lambda *args: (for_jax or error)(*args).sum()), *args),
     }
-    compare(f"{work}, {ROWS:,} rows", contenders, target, builds=True)
+    compare(f"{work}, {ROWS:,} rows", contenders, builds=True)
 
 
-def group_effects(groups, target=None):
+def group_effects(groups):
     rng = np.random.default_rng(0)
     args = rng.normal(size=groups), rng.integers(groups, size=ROWS), rng.normal(size=ROWS)
-    gradient_race(f"effects of {groups:,} groups", lambda a, g, y: (a[g] - y) ** 2, args, target)
+    gradient_race(f"effects of {groups:,} groups", lambda a, g, y: (a[g] - y) ** 2, args)
 
 
 def other_tables():
@@ -139,7 +139,6 @@ def character_model(characters=CHARACTERS, context=CONTEXT, width=WIDTH, batch=3
 
 
 def main():
-    group_effects(50, target=2)
     character_model(target=2)
     group_effects(3)
     group_effects(5000)

@@ -1,0 +1,120 @@
+"""The step of a scan, over and over, as machine code.
+
+All paths work on one stretch of memory, which starts with their inputs and then their outputs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from autograd.compiler.backends.jobs import LoopForm, LoopKernel
+from autograd.compiler.backends.native.blocks import entry_around
+from autograd.compiler.backends.native.calls import MOST_ON_STACK, body_of
+from autograd.compiler.backends.native.ir import INT, POINTER, IRFunction, Local, Reg
+from autograd.compiler.backends.native.module import IRModule, copy
+from autograd.compiler.backends.native.strides import Stride
+from autograd.compiler.program import Program
+
+SHORT_STEP = 200  # operations, up to which the step goes inside the loop and keeps to registers
+FEW = 16  # numbers, which are quicker to move one by one
+
+
+def native_loop(form: LoopForm, programs: Sequence[Program]) -> LoopKernel:
+    module = IRModule()
+    tables = dict(enumerate(form.table_sizes, form.n_inputs - len(form.table_sizes)))
+    bodies, sizes = zip(*[body_of(module, program, tables) for program in programs], strict=True)
+    is_short = sum(program.size() for program in programs) <= SHORT_STEP
+    for fn in module.functions:
+        fn.is_inlined = is_short
+
+    writer = _LoopWriter(module, form, max(sizes))
+    first = writer.fn.constant(0)
+    if is_short and len(programs) == 1 and (stride := Stride(programs[0], form.n_carry)).pays():
+        first = writer.by_strides(stride, module.lanes)
+    writer.by_steps(bodies, first)
+    entry = entry_around(module, writer.fn)
+    run = module.compile(optimise=is_short).builtin(entry)
+    return lambda *args: int(run(np.empty(max(sizes)), *args))
+
+
+class _LoopWriter:
+    """Its function takes spare memory, and then all that a `LoopKernel` does."""
+
+    def __init__(self, module: IRModule, form: LoopForm, size: int) -> None:
+        self.form, n_xs = form, len(form.x_widths)
+        kinds = [POINTER] * (2 + n_xs + len(form.y_widths)) + [INT] * 3
+        self.fn = fn = module.function(INT, kinds, noalias=2)
+        spare, self.state, *arrays, self.first, self.count, self.direction = fn.args
+        self.xs = list(zip(arrays[:n_xs], form.x_widths, strict=True))
+        self.ys = list(zip(arrays[n_xs:], form.y_widths, strict=True))
+        self.memory = fn.allocate(f"[{size} x double]") if size <= MOST_ON_STACK else spare
+        self.parameters = self.memory.at(form.n_carry + sum(form.x_widths))
+        self.outputs = self.memory.at(form.n_inputs)
+        tables = self.outputs.at(form.n_carry + sum(form.y_widths))
+        _move(self.memory, self.state, form.n_carry)
+        _move(self.parameters, self.state.at(form.n_carry), form.n_parameters)
+        _move(tables, self.state.at(form.n_carry + form.n_parameters), sum(form.table_sizes))
+
+    def _row(self, array: Reg, width: int, i: Reg) -> Reg:
+        return array.at((self.first + i * self.direction) * width)
+
+    def by_steps(self, bodies: Sequence[IRFunction], first: Reg) -> None:
+        fn, memory, n_carry = self.fn, self.memory, self.form.n_carry
+        for i in fn.range(first, self.count):
+            target, source = memory.at(n_carry), self.outputs.at(n_carry)
+            for x, width in self.xs:
+                _move(target, self._row(x, width, i), width)
+                target = target.at(width)
+            status = Local(fn.call(bodies[0].name, INT, memory))
+            for body in bodies[1:]:
+                with fn.when(status.get() > 0):
+                    status.set(fn.call(body.name, INT, memory))
+            with fn.when(status.get().ne(0)):
+                _move(self.state, memory, n_carry)
+                fn.ret((status.get() < 0).select(-1, i))
+            for y, width in self.ys:
+                _move(self._row(y, width, i), source, width)
+                source = source.at(width)
+            _move(memory, self.outputs, n_carry)
+        _move(self.state, memory, n_carry)
+        fn.ret(self.count)
+
+    def by_strides(self, stride: Stride, lanes: int) -> Reg:
+        """Gives the number of steps taken. It stops before a stride in which a guard fails."""
+        fn, form, program = self.fn, self.form, stride.program
+        end = Local(self.count & -lanes)
+        for i in fn.range(0, end, lanes):
+            carry = [self.memory.at(k).load() for k in range(form.n_carry)]
+            inputs = [
+                fn.vector([x.load() for x in cells]) for cells in self._cells(self.xs, i, lanes)
+            ]
+            inputs += [self.parameters.at(k).load().splat(lanes) for k in range(form.n_parameters)]
+            found = stride.write(carry, inputs, lanes)
+            failures = sum([found[k].truth().count() for k in program.guards], fn.constant(0))
+            with fn.when(failures > 0):
+                end.set(i)
+            with fn.when(failures.eq(0)):
+                results = [found[k].number() for k in program.outputs]
+                for k in range(form.n_carry):
+                    self.memory.at(k).store(results[k].lane(lanes - 1))
+                for cells, y in zip(
+                    self._cells(self.ys, i, lanes), results[form.n_carry :], strict=True
+                ):
+                    for lane, cell in enumerate(cells):
+                        cell.store(y.lane(lane))
+        return end.get()
+
+    def _cells(self, arrays: list[tuple[Reg, int]], i: Reg, lanes: int) -> list[list[Reg]]:
+        """For each number in a row, its address at each step of a stride."""
+        rows = [[self._row(array, width, i + n) for n in range(lanes)] for array, width in arrays]
+        pairs = zip(rows, arrays, strict=True)
+        return [[row.at(k) for row in steps] for steps, (_, width) in pairs for k in range(width)]
+
+
+def _move(target: Reg, source: Reg, count: int) -> None:
+    if count > FEW:
+        return copy(target, source, count)
+    for k in range(count):
+        target.at(k).store(source.at(k).load())

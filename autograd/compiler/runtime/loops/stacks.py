@@ -1,0 +1,199 @@
+"""`Stack`: numbers for each step of a loop, as one array and at most one node.
+
+The slopes on that node's edges are no numbers, but the ordinary sweep multiplies by them all the
+same, and in either direction, as it does for the tables of `trace/tables.py`:
+
+    a number × Cell(k)  is a stack that holds the number at k, and 0 elsewhere
+    a stack × Cell(k)   is what the stack holds at k
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograd import functions
+from autograd.compiler.runtime.hosting import call_out, now, packed
+from autograd.compiler.trace.typed import FLOAT, DType, dtype_of, typed
+from autograd.derivatives.trees import Numbers
+from autograd.derivatives.wrapping import Function
+from autograd.engine.arrays import Array
+from autograd.engine.number_like import data_of
+from autograd.engine.operation import WideOp
+from autograd.value import Value, new_node
+
+
+class InScan(WideOp):
+    """The operation of a node that belongs to a compiled loop."""
+
+    is_opaque = True
+
+    def __init__(self, slopes: Sequence[Any]) -> None:
+        super().__init__("scan", _cannot_replay, lambda v, y: slopes)
+
+
+def _cannot_replay(*operands: float) -> NoReturn:
+    raise TypeError("A long scan runs as one compiled loop, which its graph cannot run again.")
+
+
+def linked(data: Any, parents: Sequence[Value], slopes: Sequence[Any]) -> Value:
+    return new_node(data, tuple(parents), tuple(slopes), InScan(slopes))
+
+
+class Stack:
+    """`numbers` is an array with a row for each step or, under `jit`, a symbol for one."""
+
+    def __init__(
+        self, numbers: Any, shape: tuple[int, ...], dtype: DType = FLOAT, node: Value | None = None
+    ) -> None:
+        self.numbers, self.shape, self.dtype, self.node = numbers, shape, dtype, node
+        self.length, self.width = shape[0], math.prod(shape[1:])
+
+    def _outer_state(self) -> list[Any]:
+        return []  # it never changes
+
+    def detached(self) -> Stack:
+        return Stack(self.numbers, self.shape, self.dtype)
+
+    def cell(self, k: int) -> Any:
+        """The k-th of all its numbers."""
+        number = call_out("cell", _number_at, self.numbers, k)
+        return (
+            linked(number, [self.node], [Cell(self.shape, k)]) if self.node is not None else number
+        )
+
+    def row(self, t: int) -> Any:
+        """What step t has, as the user's code should see it."""
+        if self.node is None and isinstance(self.numbers, np.ndarray):
+            row = self.numbers[t].astype(self.dtype).reshape(self.shape[1:])[()]
+            return int(row) if type(row) is np.int64 else row  # which would wrap round
+        cells = map(self.cell, range(t * self.width, (t + 1) * self.width))
+        return typed(list(cells), self.shape[1:] or None, self.dtype)
+
+    def whole(self) -> Any:
+        """As an ordinary array."""
+        return typed(list(map(self.cell, range(self.length * self.width))), self.shape, self.dtype)
+
+    def row_now(self, t: int) -> list[float]:
+        return [float(x) for x in np.ravel(now(self.numbers)[t]).tolist()]
+
+    def sliced(self, rows: slice) -> Stack:
+        length, width = self.length, self.width
+
+        def padded(array: Array) -> Array:
+            whole = np.zeros((length, width))
+            whole[rows] = array.reshape(len(array), width)
+            return whole
+
+        return Shortening(length, len(range(length)[rows]), lambda x: x[rows], padded).of(self)
+
+    def summed(self) -> Stack:
+        """The sum of the rows, as a stack of one."""
+        length = self.length
+
+        @np.errstate(all="ignore")
+        def added(array: Array) -> Array:
+            total: Array = array.sum(0, float, keepdims=True)
+            return total
+
+        return Shortening(length, 1, added, lambda x: x.repeat(length, 0)).of(self)
+
+
+def _number_at(array: Array, k: int) -> float:
+    return float(array.item(k))
+
+
+def stack_of(array: Any) -> Stack:
+    """From an array of plain numbers, or one of ours."""
+    dtype = dtype_of(array)
+    if isinstance(array, np.ndarray) and array.dtype.kind != "O":
+        return Stack(array, array.shape, dtype)
+    return _from_cells(array.shape, dtype, enumerate(Numbers(array, "xs").flat))
+
+
+def _from_cells(shape: tuple[int, ...], dtype: DType, cells: Iterable[tuple[int, Any]]) -> Stack:
+    """Zeros, but for these numbers at these places."""
+    places, numbers = zip(*cells, strict=True)
+    index, size = np.array(places), math.prod(shape)
+
+    def scatter(amounts: tuple[float, ...]) -> Array:
+        return np.bincount(index, amounts, size).reshape(shape)
+
+    array = call_out("stack", scatter, packed(list(map(data_of, numbers))))
+    edges = [(x, Cell(shape, k)) for k, x in zip(places, numbers, strict=True) if _is_node(x)]
+    node = linked(0.0, *zip(*edges, strict=True)) if edges else None
+    return Stack(array, shape, dtype, node)
+
+
+def _is_node(x: Any) -> bool:
+    return isinstance(x, Value)
+
+
+class NoNumber:
+    """A gradient of many numbers at once. The search for a NaN passes over it."""
+
+    def __float__(self) -> float:
+        return 0.0
+
+    def __radd__(self, other: Any) -> Any:
+        return other
+
+
+class Terms(NoNumber):
+    """The gradient of a stack: a sum of whole stacks, and of single numbers at their places."""
+
+    def __init__(
+        self, shape: tuple[int, ...], stacks: list[Stack], cells: list[tuple[int, Any]]
+    ) -> None:
+        self.shape, self._stacks, self._cells = shape, stacks, cells
+
+    def __iadd__(self, other: Terms) -> Terms:
+        self._stacks += other._stacks
+        self._cells += other._cells
+        return self
+
+    @functools.cached_property
+    def stacks(self) -> list[Stack]:
+        if not self._cells:
+            return self._stacks
+        return [*self._stacks, _from_cells(self.shape, FLOAT, self._cells)]
+
+
+class Cell:
+    """The slope between a stack and its k-th number."""
+
+    __slots__ = ("k", "shape")
+
+    def __init__(self, shape: tuple[int, ...], k: int) -> None:
+        self.shape, self.k = shape, k
+
+    def __rmul__(self, upstream: Any) -> Any:
+        if type(upstream) is not Terms:
+            return Terms(self.shape, [], [(self.k, getattr(upstream, "ungated", upstream))])
+        terms = [stack.cell(self.k) for stack in upstream.stacks]
+        return terms[0] if len(terms) == 1 else functions.sum(terms)
+
+
+class Shortening:
+    """A linear map from one stack to another, which is also its own slope.
+
+    The length of a gradient tells which way it goes. A slice that keeps it is its own reverse.
+    """
+
+    def __init__(self, long: int, short: int, down: Function, up: Function) -> None:
+        self.long, self.short, self.down, self.up = long, short, down, up
+
+    def of(self, stack: Stack) -> Stack:
+        is_long = stack.length == self.long
+        function, length = (self.down, self.short) if is_long else (self.up, self.long)
+        numbers = call_out("shorten" if is_long else "lengthen", function, stack.numbers)
+        node = None if stack.node is None else linked(stack.node.data, [stack.node], [self])
+        return Stack(numbers, (length, *stack.shape[1:]), stack.dtype, node)
+
+    def __rmul__(self, upstream: Terms) -> Terms:
+        stacks = list(map(self.of, upstream.stacks))
+        return Terms(stacks[0].shape, stacks, [])

@@ -1,0 +1,64 @@
+"""Trees of numbers in which bools and ints stay what they are, though a program holds floats."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.trace import integers
+from autograd.compiler.trace.symbols import Symbol
+from autograd.derivatives.trees import Numbers, Shape, shaped
+from autograd.engine.truth import Truth
+from autograd.engine.value_array import cells, truths
+
+DType = np.dtype[Any]
+BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(float)
+_PYTHONS_OWN = {BOOL: bool, INT: int}
+
+
+class Typed(Numbers):
+    """With the flat numbers come each leaf's shape and dtype. Text and None are left out."""
+
+    def __init__(self, tree: Any, name: str) -> None:
+        super().__init__(tree, name)
+        pairs = zip(self.leaves, self.places, strict=True)
+        self.dtypes = [dtype_of(leaf) for leaf, place in pairs if place]
+        self.slices = [place[0] for place in self.places if place]
+        self.shapes = [place[1] for place in self.places if place]
+
+    def around(self, leaves: Sequence[Any]) -> Any:
+        """The same tree, with these in place of its numbers and arrays."""
+        new, pairs = iter(leaves), zip(self.leaves, self.places, strict=True)
+        return self.structure.fill(next(new) if place else leaf for leaf, place in pairs)
+
+    def retyped(self, flat: Sequence[Any]) -> Any:
+        parts = zip(self.slices, self.shapes, self.dtypes, strict=True)
+        return self.around([typed(flat[at], shape, dtype) for at, shape, dtype in parts])
+
+
+def dtype_of(leaf: Any) -> DType:
+    """The dtype that a leaf would have if none of it were traced. All floats count as float64."""
+    dtype: DType = getattr(leaf, "dtype", np.dtype(object))
+    if dtype.kind != "O":
+        return FLOAT if dtype.kind == "f" else dtype
+    if isinstance(leaf, np.ndarray):  # where plain ints, as from `np.zeros_like`, stand for floats
+        return INT if set(map(type, cells(leaf).flat)) == {integers.Whole} else FLOAT
+    if isinstance(leaf, bool | Truth):
+        return BOOL
+    return INT if isinstance(leaf, int | integers.Whole) else FLOAT
+
+
+def typed(numbers: Sequence[Any], shape: Shape, dtype: DType) -> Any:
+    """A leaf of this shape and dtype, from floats or what stands in for them."""
+    if dtype.kind == "f":
+        return shaped(numbers, shape)
+    if not any(isinstance(x, Symbol) for x in numbers):
+        if shape is None:
+            return _PYTHONS_OWN.get(dtype, dtype.type)(numbers[0])
+        return np.array(numbers).astype(dtype).reshape(shape)
+    if dtype.kind != "b":
+        return shaped(integers.of_dtype(numbers, dtype), shape)
+    holds = shaped([x != 0 for x in numbers], shape)
+    return holds if shape is None else truths(cells(holds))
