@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 
@@ -85,7 +86,10 @@ def run(job_name, size=None):
             report_limit("  the first answer", first, 2, "s")
             report_limit("  the peak", peak / 1e6, 500, "MB")
     p, *data = job.data(size)
-    calls = {name: lambda f=contender(job, name, data): f(p) for name in names}  # noqa: B008
+    import jax
+
+    starts = {name: p if name == "stepgrad" else jax.device_put(p) for name in names}
+    calls = {name: partial(contender(job, name, data), starts[name]) for name in names}
     end = time.perf_counter() + WARM_UP
     while time.perf_counter() < end:
         calls["stepgrad"]()

@@ -20,8 +20,9 @@ from autograd.compiler.passes.plan import Outer, Plan, Product
 from autograd.compiler.program import Program
 
 # Work is counted in rough nanoseconds.
-SMALLEST_CHUNK = 250_000
+SMALLEST_CHUNK = 150_000
 MOST_CHUNKS = 32
+CACHED = 32_768  # doubles, which stay in the second cache of any recent processor
 
 
 def thread_count() -> int:
@@ -54,9 +55,14 @@ def _on_threads(share: Callable[[int, int], int], n_chunks: int) -> int:
     return share(0, ends[1]) + sum(wait() for wait in others)
 
 
-def _block_size(batch: int, lanes: int) -> int:
+def _block_size(plan: Plan, batch: int, lanes: int) -> int:
     """As many rows as keep a block in the cache, in whole tiles."""
-    vectors = math.ceil(min(batch, 128) / lanes)
+    most = 128
+    # A product gains more from long rows, over which it uses each weight again.
+    if not any(isinstance(step, Product | Outer) for step in plan.steps()):
+        while most > 2 * lanes and most * plan.sizes[True] > CACHED:
+            most //= 2
+    vectors = math.ceil(min(batch, most) / lanes)
     width = vectors_per_tile(vectors, lanes)
     return round_up(vectors, width) * lanes
 
@@ -73,7 +79,7 @@ class NativeRows:
     def __init__(self, plan: Plan, widths: Sequence[int], batch: int) -> None:
         self.plan, self.n_columns, self.work = plan, len(widths), _work_per_row(plan)
         module = IRModule()
-        self.block = _block_size(batch, module.lanes)
+        self.block = _block_size(plan, batch, module.lanes)
         loops = Loops(module, plan, self.block)
         self.calls_python = any(map(loops.is_foreign, plan.steps()))
         before, one_batch = loops.shared_phase(), batch_function(loops, widths)
