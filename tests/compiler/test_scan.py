@@ -132,6 +132,28 @@ def hidden_states(scan, p, data=LABELS):
     return scan(step, np.array([0.5, 0.5]), data)[1].mean()
 
 
+def large_tables(scan, p, data=np.c_[LABELS * 7, np.arange(N) % 20]):  # noqa: B008
+    skill = np.sin(p[0] * np.arange(20)) + p[1]
+
+    def step(c, game):
+        margin = (
+            skill[game[0]] - skill[game[1]] if game[0] else skill[3] * take(skill, -1 - game[1])
+        )
+        return c * p[2] + tanh(margin), skill[0]
+
+    last, ys = scan(step, 0.0, data)
+    return last + ys.sum()
+
+
+def wide(scan, p, data=DATA[:40]):
+    def step(u, x):
+        inner = u[1:-1] + p[0] * (u[2:] - 2 * u[1:-1] + u[:-2]) + p[1] * x
+        return np.concatenate([u[:1], inner if p[2] < 0 else -inner, u[-1:]]), u[40]
+
+    last, ys = scan(step, np.linspace(p[2], 1, 80), data)
+    return last @ last + ys.sum()
+
+
 def counting(scan, p, data=DATA):
     def step(carry, x):
         t, is_on, c = carry
@@ -177,7 +199,7 @@ def unused_infinite_slope(scan, p, data=DATA):
 
 MODELS = [
     garch, outside_the_step, branching, missing_values, kalman, hidden_states, counting, two_scans,
-    nested, in_place, gradient_in_the_step, unused_infinite_slope,
+    nested, in_place, gradient_in_the_step, unused_infinite_slope, large_tables, wide,
 ]  # fmt: skip
 
 
@@ -204,7 +226,7 @@ def test_a_long_scan_is_not_unrolled(model):
     assert size(3) == size(6) if model is not counting else size(1) < N
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if m is not unused_infinite_slope])
+@pytest.mark.parametrize("model", [m for m in MODELS if m not in (unused_infinite_slope, wide)])
 def test_second_derivatives_and_forward_mode_equal_the_plain_loop(model):
     ours, plain = both(model)
     wanted = hessian(plain)(P)
@@ -260,7 +282,7 @@ def test_backward_reaches_closed_over_values():
 
 def test_a_short_scan_is_an_ordinary_graph_and_a_long_one_says_that_it_is_not():
     w = Value(2)
-    short, long = (scan(lambda c, _: (c + w, None), 0.0, length=n)[0] for n in (5, 5000))
+    short, long = (scan(lambda c, x: (c + x, None), 0.0, [w] * n)[0] for n in (5, 5000))
     assert Backprop(short).run().grad_of(w) == 5
     assert "<svg" in draw(short).svg
     for show in (Backprop, draw):
@@ -512,7 +534,7 @@ def test_a_fit_builds_its_loops_once(monkeypatch):
 
 def test_scan_inside_a_function_of_rows():
     def f(p, x):
-        return scan(lambda c, _: (c * p[0] + x, None), 0.0, length=50)[0]
+        return scan(lambda c, u: (c * p[0] + u, None), 0.0, [x] * 50)[0]
 
     wanted = DATA.sum() * sum(k * P[0] ** (k - 1) for k in range(1, 50))
     assert jit(grad(f), rows="sum")(P, DATA)[0] == pytest.approx(wanted)

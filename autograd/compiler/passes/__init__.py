@@ -2,5 +2,5 @@
 
 `fusing.py` finds the sums and matrix products, and `plan.py` lowers the result to a `Plan`, whose
 steps each do many instructions at once. Before them, `summing.py` lets all rows share the gradient
-of a table. A program that is long and not wide is only cut up, by `pieces.py`.
+of a table. A program that `width.py` finds to be narrow is only cut up, by `pieces.py`.
 """

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 from autograd.compiler.backends.numpy.calls import wide_kernel
 from autograd.compiler.backends.numpy.steps import CALL_COST, ELEMENT_COST
 from autograd.compiler.backends.python import Kernel, interpreted, straight_line
-from autograd.compiler.passes.fusing import Fused
-from autograd.compiler.passes.plan import Plan, groups
+from autograd.compiler.passes.plan import Plan
+from autograd.compiler.passes.width import plan_if_wide
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.measuring import Work
@@ -20,7 +19,6 @@ from autograd.compiler.runtime.tiering import BUILD_OPERATION, Tiering, build_co
 from autograd.derivatives.trees import Shape
 from autograd.support.collector import without_garbage_collection
 
-WIDE = 60  # operations a step, from which whole-array steps beat one operation at a time
 # Rough nanoseconds for a call, an operation and a leaf of the arguments, in each kind of kernel.
 PYTHON_CALL, PYTHON_OPERATION = 240, 12
 NUMPY_CALL, NUMPY_LEAF = 4e3, 250
@@ -111,13 +109,7 @@ class CallPath:
     @cached_property
     @without_garbage_collection
     def _plan(self) -> Plan | None:
-        """None unless the program is wide."""
-        program, size = self.program, self._size
-        if size < 10 * WIDE or self._calls_out or _is_deeper_than(size / WIDE, program):
-            return None
-        fused = Fused(program, program.n_inputs, "single")
-        grouped = groups(fused)
-        return None if len(grouped) * WIDE > size else Plan(fused, grouped)
+        return None if self._calls_out else plan_if_wide(self.program)
 
     @cached_property
     @without_garbage_collection
@@ -133,14 +125,3 @@ class CallPath:
         if self._plan:
             return native.wide_kernel(self._plan, *self.shapes)
         return native.scalar_kernel(self.program, *self.shapes)
-
-
-def _is_deeper_than(steps: float, program: Program) -> bool:
-    """A quick test, which rules out long simulations. Sums do not count, as they may be merged."""
-    depths = defaultdict[int, int](int)
-    for k, (op, operands) in program.code.items():
-        deepest = max(map(depths.__getitem__, operands))
-        depths[k] = deepest if op.name in ("add", "sum", "dot") else deepest + 1
-        if depths[k] > steps:
-            return True
-    return False

@@ -5,23 +5,33 @@ All paths work on one stretch of memory, which starts with their inputs and then
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from autograd.compiler.backends.jobs import LoopForm, LoopKernel
 from autograd.compiler.backends.native.blocks import entry_around
-from autograd.compiler.backends.native.calls import MOST_ON_STACK, body_of
+from autograd.compiler.backends.native.calls import FAILED, MOST_ON_STACK, body_of
 from autograd.compiler.backends.native.ir import INT, POINTER, IRFunction, Local, Reg
 from autograd.compiler.backends.native.module import IRModule, copy
+from autograd.compiler.backends.native.steps import Loops, NativeWorkspace
 from autograd.compiler.backends.native.strides import Stride
+from autograd.compiler.backends.numpy.steps import Pool
+from autograd.compiler.passes.plan import Map, Plan, reads
+from autograd.compiler.passes.width import plan_if_wide
 from autograd.compiler.program import Program
 
 SHORT_STEP = 200  # operations, up to which the step goes inside the loop and keeps to registers
+WIDE = 40  # operations for each step of a plan
 FEW = 16  # numbers, which are quicker to move one by one
 
 
 def native_loop(form: LoopForm, programs: Sequence[Program]) -> LoopKernel:
+    plan = plan_if_wide(programs[0], WIDE) if len(programs) == 1 and not form.table_sizes else None
+    if plan and _is_mostly_vectors(plan):
+        return _wide_loop(form, plan)
     module = IRModule()
     tables = dict(enumerate(form.table_sizes, form.n_inputs - len(form.table_sizes)))
     bodies, sizes = zip(*[body_of(module, program, tables) for program in programs], strict=True)
@@ -29,33 +39,69 @@ def native_loop(form: LoopForm, programs: Sequence[Program]) -> LoopKernel:
     for fn in module.functions:
         fn.is_inlined = is_short
 
-    writer = _LoopWriter(module, form, max(sizes))
+    writer = _LoopWriter(module, form, form.n_inputs, max(sizes))
     first = writer.fn.constant(0)
     if is_short and len(programs) == 1 and (stride := Stride(programs[0], form.n_carry)).pays():
         first = writer.by_strides(stride, module.lanes)
     writer.by_steps(bodies, first)
-    entry = entry_around(module, writer.fn)
-    run = module.compile(optimise=is_short).builtin(entry)
-    return lambda *args: int(run(np.empty(max(sizes)), *args))
+    run = writer.compiled(module, optimise=is_short)
+    return lambda *args: int(run(np.empty(max(sizes)), None, *args))
+
+
+def _is_mostly_vectors(plan: Plan) -> bool:
+    """A matrix product, for one, gathers its operands, which is slower than plain instructions."""
+    maps = [place for step in plan.before if isinstance(step, Map) for place in step.operands]
+    in_vectors = sum(place.index.size for place in maps if place.strides in ((0,), (1,)))
+    return in_vectors > 0.75 * sum(
+        place.index.size for step in plan.before for place in reads(step)
+    )
+
+
+def _wide_loop(form: LoopForm, plan: Plan) -> LoopKernel:
+    """Each step runs as loops over vectors of its own numbers, such as the cells of a grid."""
+    module = IRModule()
+    loops = Loops(module, plan, block=0)
+    steps, body = loops.shared_phase(), module.function(INT, [POINTER, POINTER])
+    status = body.call(steps.name, INT, *body.args)
+    if plan.failed:
+        body.return_if(status.eq(0) & body.args[0].at(plan.failed.start).load().truth(), FAILED)
+    body.ret(status)
+    writer = _LoopWriter(module, form, plan.outputs.start, None)
+    writer.by_steps([body], writer.fn.constant(0))
+    run = writer.compiled(module, optimise=True)
+    workspaces = Pool(functools.partial(NativeWorkspace, plan, loops.layout))
+
+    def kernel(*args: Any) -> int:
+        with workspaces.take() as space:
+            return int(run(space.memory, space.callback, *args))
+
+    return kernel
 
 
 class _LoopWriter:
-    """Its function takes spare memory, and then all that a `LoopKernel` does."""
+    """Its function takes memory, a plan's callback, and then all that a `LoopKernel` does.
 
-    def __init__(self, module: IRModule, form: LoopForm, size: int) -> None:
+    If the memory that it needs has a small `size`, it uses the stack instead.
+    """
+
+    def __init__(self, module: IRModule, form: LoopForm, outputs: int, size: int | None) -> None:
         self.form, n_xs = form, len(form.x_widths)
-        kinds = [POINTER] * (2 + n_xs + len(form.y_widths)) + [INT] * 3
-        self.fn = fn = module.function(INT, kinds, noalias=2)
-        spare, self.state, *arrays, self.first, self.count, self.direction = fn.args
+        kinds = [POINTER] * (3 + n_xs + len(form.y_widths)) + [INT] * 3
+        self.fn = fn = module.function(INT, kinds)
+        spare, self.callback, self.state, *arrays, self.first, self.count, self.direction = fn.args
         self.xs = list(zip(arrays[:n_xs], form.x_widths, strict=True))
         self.ys = list(zip(arrays[n_xs:], form.y_widths, strict=True))
-        self.memory = fn.allocate(f"[{size} x double]") if size <= MOST_ON_STACK else spare
+        self.memory = fn.allocate(f"[{size} x double]") if size and size <= MOST_ON_STACK else spare
         self.parameters = self.memory.at(form.n_carry + sum(form.x_widths))
-        self.outputs = self.memory.at(form.n_inputs)
+        self.outputs = self.memory.at(outputs)
         tables = self.outputs.at(form.n_carry + sum(form.y_widths))
         _move(self.memory, self.state, form.n_carry)
         _move(self.parameters, self.state.at(form.n_carry), form.n_parameters)
         _move(tables, self.state.at(form.n_carry + form.n_parameters), sum(form.table_sizes))
+
+    def compiled(self, module: IRModule, *, optimise: bool) -> Callable[..., Any]:
+        entry = entry_around(module, self.fn, self.callback)
+        return module.compile(optimise=optimise).builtin(entry)
 
     def _row(self, array: Reg, width: int, i: Reg) -> Reg:
         return array.at((self.first + i * self.direction) * width)
@@ -67,7 +113,9 @@ class _LoopWriter:
             for x, width in self.xs:
                 _move(target, self._row(x, width, i), width)
                 target = target.at(width)
-            status = Local(fn.call(bodies[0].name, INT, memory))
+            status = Local(
+                fn.call(bodies[0].name, INT, *[memory, self.callback][: len(bodies[0].args)])
+            )
             for body in bodies[1:]:
                 with fn.when(status.get() > 0):
                     status.set(fn.call(body.name, INT, memory))

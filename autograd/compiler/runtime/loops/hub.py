@@ -27,6 +27,7 @@ from autograd.compiler.runtime.loops.body import (
     guards_of_its_own,
     placeholders,
 )
+from autograd.compiler.runtime.loops.lookups import Lookups
 from autograd.compiler.runtime.loops.stacks import InScan, NoNumber, Stack, Terms
 from autograd.compiler.trace.gates import Gated
 from autograd.derivatives.graph import Graph
@@ -56,7 +57,7 @@ class Hub:
         self, body: LoopBody, init: Sequence[Any], xs: Sequence[Stack], n: int, backwards: bool
     ) -> None:
         self.xs, self.n, self.backwards, self.n_carry = xs, n, backwards, len(init)
-        nodes = [_nodes_of(path) for path in body.paths]
+        self.nodes = nodes = [_nodes_of(path) for path in body.paths]
         older = [x for path, own in zip(body.paths, nodes, strict=True) for x in _older(path, own)]
         self.closed_over = list(dict.fromkeys(older))
         self.inputs = [*init, *self.closed_over, *xs]
@@ -156,13 +157,18 @@ class DerivedLoop:
 
     def __init__(self, hub: Hub, seeds: dict[int, Any], backwards: bool, nested: bool) -> None:
         self.hub, self.backwards, self.nested = hub, backwards, nested
-        paths, n_closed = hub.body.paths, len(hub.closed_over)
+        paths = hub.body.paths
         self.carried = [k for k in range(hub.n_carry) if hub._moves(paths[0].carry[k])]
-        self.closed = list(range(hub.n_carry, hub.n_carry + n_closed))
-        self.init = [seeds.get(k, 0.0) for k in self.carried]
-        self.init += [0.0 if backwards else seeds.get(k, 0.0) for k in self.closed]
         wide = sorted(k for k, seed in seeds.items() if type(seed) is Terms)
         self.seeds = [(k, stack) for k in wide for stack in seeds[k].stacks]
+        given = [*seeds.values(), *[stack for _, stack in self.seeds]]
+        self.as_values = nested or any(map(_has_node, given))
+        is_usual = backwards and not self.as_values
+        self.lookups = Lookups(paths, hub.nodes) if is_usual else Lookups([], [])
+        self.places = {x: k for k, x in enumerate(hub.closed_over, hub.n_carry)}
+        self.closed = [k for x, k in self.places.items() if x not in self.lookups.only_in_tables]
+        self.init = [seeds.get(k, 0.0) for k in self.carried]
+        self.init += [0.0 if backwards else seeds.get(k, 0.0) for k in self.closed]
         other_side = hub.inputs if backwards else hub.results
         self.wanted = [k for k, x in enumerate(other_side) if type(x) is Stack and _has_node(x)]
 
@@ -171,11 +177,10 @@ class DerivedLoop:
         hub, old = self.hub, self.hub.body
         kept = [x if self.nested else x.detached() for x in (hub.results[-1], *hub.xs)]
         xs = [*kept, *[stack for _, stack in self.seeds]]
-        as_values = self.nested or any(map(_has_node, [*self.init, *xs]))
         with _deriving:
             old.tape.thread = threading.get_ident()
-            paths = [self._path(path, as_values, gated) for path in old.paths]
-            body = LoopBody(old.tape, old.backend, paths)
+            paths = [self._path(path, gated) for path in old.paths]
+            body = LoopBody(old.tape, old.backend, self.lookups.padded(paths))
         try:
             carry, ys = run(body, self.init, xs, hub.n, hub.backwards != self.backwards)
         except Stuck:
@@ -184,12 +189,16 @@ class DerivedLoop:
                 "Write its partials with `where`, or use a plain loop."
             ) from None
         places = [*self.carried, *self.closed] if self.backwards else self.carried
-        return dict(zip(places, carry, strict=False)) | dict(zip(self.wanted, ys, strict=True))
+        found = dict(zip(places, carry, strict=False)) | dict(zip(self.wanted, ys, strict=False))
+        for x, amount in self.lookups.added_up(*ys[-2:]):
+            k = self.places[x]
+            found[k] = found[k] + amount if k in found else amount
+        return found
 
-    def _path(self, old: StepPath, as_values: bool, gated: bool) -> StepPath:
+    def _path(self, old: StepPath, gated: bool) -> StepPath:
         hub, tape, n = self.hub, self.hub.body.tape, len(self.carried)
-        carry = placeholders(tape, [1.0] * len(self.init), as_values=as_values)
-        rows = [placeholders(tape, [1.0] * x.width, as_values=as_values) for _, x in self.seeds]
+        widths = [len(self.init), *[x.width for _, x in self.seeds]]
+        carry, *rows = (placeholders(tape, [1.0] * w, as_values=self.as_values) for w in widths)
         inputs = [*[[x] for x in (*old.carry, *hub.closed_over)], *old.xs]
         sources, targets = (_results_of(old), inputs)[:: 1 if self.backwards else -1]
 
@@ -204,6 +213,7 @@ class DerivedLoop:
             new_carry = [next(found) for _ in self.carried]
             new_carry += [total + next(found) if self.backwards else total for total in carry[n:]]
             ys = [[next(found) for _ in targets[k]] for k in self.wanted]
+            ys += self.lookups.rows(list(found))
         # The first loop got through every step, so one that fits no other path is the last one's.
         tests = {} if old is hub.body.paths[-1] else dict.fromkeys(old.guards)
         xs = [old.carry, *old.xs, *rows]
@@ -222,8 +232,10 @@ class DerivedLoop:
         starts, ends = [x for x, _ in seeds], list(chain(*targets))
         if not self.backwards:
             return Graph(ends, starts, path.since, self.nested).across(seeds, backwards=False)
-        moving = list(filter(self.hub._moves, ends))
-        found = iter(Graph(starts, moving, path.since, self.nested).across(seeds, backwards=True))
+        ends += self.lookups.starts
+        graph = Graph(starts, list(filter(self.hub._moves, ends)), path.since, self.nested)
+        graph.order = [node for node in graph.order if node not in self.lookups.starts]
+        found = iter(graph.across(seeds, backwards=True))
         return [next(found) if self.hub._moves(x) else 0.0 for x in ends]
 
 

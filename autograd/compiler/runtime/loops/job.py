@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import reprlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.runtime.loops.stacks import Stack
+from autograd.compiler.runtime.loops.stacks import Stack, row_of, stack_of
 from autograd.compiler.trace.typed import BOOL, Typed, dtype_of
 from autograd.derivatives.trees import Structure, flatten
 from autograd.engine.value_array import Mask, array, cells, cells_expected, truths, wrapped
@@ -18,19 +20,26 @@ Form = tuple[Structure, list[Any]]
 
 
 class ScanJob:
-    """`xs` has a `Stack` of n rows, or None, for each leaf."""
+    """Each leaf of `xs` is None, or has n rows as an array or a `Stack`."""
 
     def __init__(self, f: Callable[..., Any], init: Any, xs: Any, n: int) -> None:
         self.f, self.init, self.n = f, init, n
         self._leaves, self._structure = flatten(xs)
-        self.stacks: list[Stack] = [x for x in self._leaves if x is not None]
-        self.width = len(Typed(init, "init").flat) + sum(x.width for x in self.stacks)
+        self._xs = [x for x in self._leaves if x is not None]
+        self.has_stacks = Stack in map(type, self._xs)
+        self.width = len(Typed(init, "init").flat) + sum(math.prod(x.shape[1:]) for x in self._xs)
         self._carry_form = _form(init)
         self._y_form: Form | None = None
 
+    @functools.cached_property
+    def stacks(self) -> list[Stack]:
+        """Only a compiled loop asks for these, so that a plain one makes an ordinary graph."""
+        return [x if type(x) is Stack else stack_of(x) for x in self._xs]
+
     def step(self, carry: Any, row: Sequence[Any]) -> tuple[Any, Any]:
         given = iter(row)
-        result = self.f(carry, self._structure.fill(x and next(given) for x in self._leaves))
+        x = self._structure.fill(None if leaf is None else next(given) for leaf in self._leaves)
+        result = self.f(carry, x)
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise TypeError(
                 f"The step of a scan must return (carry, y), not {describe(result)}. "
@@ -47,7 +56,7 @@ class ScanJob:
         return self._step_at(0, structure.fill(map(_writable, leaves)))
 
     def _step_at(self, t: int, carry: Any) -> tuple[Any, Any]:
-        return self.step(carry, [x.row(t) for x in self.stacks])
+        return self.step(carry, [x.row(t) if type(x) is Stack else row_of(x, t) for x in self._xs])
 
     def finish(self, first: tuple[Any, Any]) -> tuple[Any, Any]:
         """The plain loop, from the second step on."""

@@ -38,10 +38,6 @@ def handed_out(stack: Any) -> Any:
     return LongArray(stack)
 
 
-def as_stack(x: Any) -> Stack:
-    return x.stack if type(x) is LongArray else stack_of(x)
-
-
 class LongArray(Deferred, NDArrayOperatorsMixin):
     """A stack, or a function of one row of each operand that is a `LongArray` too."""
 
@@ -103,7 +99,7 @@ class LongArray(Deferred, NDArrayOperatorsMixin):
     @property
     def stack(self) -> Stack:
         if self._spread is not None:
-            return stack_of(self._spread.copy())
+            return stack_of(self._spread)
         if not isinstance(self._source, Stack):
             stacks, own_row = self._by_rows()
             ys = loop(ScanJob(lambda _, rows: (None, own_row(rows)), None, stacks, len(self)))[1]
@@ -136,7 +132,7 @@ class LongArray(Deferred, NDArrayOperatorsMixin):
             return x
         if x.ndim < self.ndim or len(x) == 1:
             return (x if x.ndim < self.ndim else x[0]).copy()
-        return LongArray(stack_of(x.copy()))
+        return LongArray(stack_of(x))
 
     # Sums
 

@@ -40,12 +40,12 @@ def loop(job: ScanJob) -> tuple[Any, Any]:
 def _compiled(job: ScanJob, step: WatchedStep, host: Host) -> tuple[Any, Any]:
     """What the first step gave, and what the whole loop does unless that is left to Python."""
     tape = host.tape or Tape(step.watch.must_be_finite)
-    n_guards, done = len(tape.guards), next(serials) + tape.count
+    n_guards, n_symbols, since = len(tape.guards), tape.count, next(serials)
     # If the step holds a longer loop, it is better to compile that one.
     inner = Host(host.backend, host.tape, longer_than=job.n)
     inner.observer = step.observer
     first, obstacle = step.run(inner.run, job.first_step)
-    work = next(serials) + tape.count - done - 1
+    work = next(serials) - since - 1 or tape.count - n_symbols
     if inner.lengths or not _pays(job, work):
         host.lengths += inner.lengths
         return first, None
@@ -68,6 +68,8 @@ def _compiled(job: ScanJob, step: WatchedStep, host: Host) -> tuple[Any, Any]:
 
 
 def _pays(job: ScanJob, work: int) -> bool:
+    if job.has_stacks:  # which a plain loop would have to take apart
+        return True
     if work:
         return job.n * work > SMALL_GRAPH
     return job.n >= max(SHORT_ON_FLOATS, STEPS_FOR_EACH_FLOAT * job.width)

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.runtime.loops.job import ScanJob
-from autograd.compiler.runtime.loops.long_arrays import LongArray, as_stack, handed_out
+from autograd.compiler.runtime.loops.long_arrays import LongArray, handed_out
 from autograd.compiler.runtime.loops.looping import loop
-from autograd.compiler.runtime.loops.stacks import Stack
 from autograd.derivatives.trees import LEAF, flatten
 from autograd.engine.operands import as_number
 from autograd.engine.value_array import Mask, ValueArray, wrapped
@@ -36,9 +35,9 @@ def scan(
     """
     if not callable(f):
         raise TypeError(f"scan takes a step first, as in scan(f, init, xs), not {describe(f)}.")
-    stacks = _as_stacks(xs, "xs")
-    n = _length([x for x in flatten(stacks)[0] if x is not None], length)
-    job = ScanJob(f, init, stacks, n)
+    arrays = _as_arrays(xs, "xs")
+    n = _length([x.shape[0] for x in flatten(arrays)[0] if x is not None], length)
+    job = ScanJob(f, init, arrays, n)
     if n == 0:
         return init, np.empty(0)
     carry, ys = loop(job)
@@ -46,8 +45,8 @@ def scan(
     return carry, structure.fill(map(handed_out, leaves))
 
 
-def _as_stacks(xs: Any, name: str) -> Any:
-    """The same tree, with a `Stack` for each sequence in it."""
+def _as_arrays(xs: Any, name: str) -> Any:
+    """The same tree, with an array or a `Stack` for each sequence in it."""
     if xs is None:
         return None
     if not _is_of_numbers(xs) and (structure := flatten(xs)[1]) is not LEAF:
@@ -57,8 +56,8 @@ def _as_stacks(xs: Any, name: str) -> Any:
             items = [getattr(xs, key) for key in structure.keys]
         keys = structure.keys or range(len(items))
         pairs = zip(keys, items, strict=True)
-        return structure.build([_as_stacks(x, f"{name}[{key!r}]") for key, x in pairs])
-    return as_stack(_as_array(xs, name))
+        return structure.build([_as_arrays(x, f"{name}[{key!r}]") for key, x in pairs])
+    return xs.stack if type(xs) is LongArray else _as_array(xs, name)
 
 
 def _is_of_numbers(xs: Any) -> bool:
@@ -76,15 +75,16 @@ def _is_number(x: Any) -> bool:
 
 
 def _as_array(xs: Any, name: str) -> Any:
-    if type(xs) in (LongArray, ValueArray, Mask) and xs.ndim:
+    if type(xs) in (ValueArray, Mask) and xs.ndim:
         return xs
     if isinstance(xs, np.ma.MaskedArray):
         raise TypeError(f"{name} is a masked array. Drop or fill its masked rows.")
     try:
-        array = np.array(xs)  # a copy, since the derivative reads it later
+        array = np.asarray(xs)
     except ValueError:
         raise ValueError(f"The rows of {name} differ in length.") from None
-    if not array.ndim or array.dtype.kind not in "fiubO":
+    is_numbers = array.dtype.kind in "fiub" or all(map(_is_number, array.flat))
+    if not (array.ndim and is_numbers):
         raise TypeError(
             f"{name} must hold numbers, with a row for each step, but it is {describe(xs)}. "
             "The step can close over what is the same each time."
@@ -92,10 +92,10 @@ def _as_array(xs: Any, name: str) -> Any:
     return wrapped(array)
 
 
-def _length(stacks: list[Stack], length: Any) -> int:
+def _length(rows: list[int], length: Any) -> int:
     if length is not None and (not isinstance(length, numbers.Integral) or int(length) < 0):
         raise ValueError(f"length must be a whole number from 0 up, not {describe(length)}.")
-    lengths = [x.length for x in stacks] + ([] if length is None else [int(length)])
+    lengths = rows + ([] if length is None else [int(length)])
     if not lengths:
         raise ValueError("scan needs xs or length, to know how many steps to take.")
     if len(set(lengths)) > 1:

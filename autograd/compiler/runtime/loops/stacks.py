@@ -17,7 +17,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd import functions
+from autograd.compiler.program import CallOut
 from autograd.compiler.runtime.hosting import call_out, now, packed
+from autograd.compiler.trace.symbols import Symbol
 from autograd.compiler.trace.typed import FLOAT, DType, dtype_of, typed
 from autograd.derivatives.trees import Numbers
 from autograd.derivatives.wrapping import Function
@@ -25,6 +27,8 @@ from autograd.engine.arrays import Array
 from autograd.engine.number_like import data_of
 from autograd.engine.operation import WideOp
 from autograd.value import Value, new_node
+
+_cell = CallOut("cell", lambda array, k: float(array.item(int(k))))
 
 
 class InScan(WideOp):
@@ -61,7 +65,10 @@ class Stack:
 
     def cell(self, k: int) -> Any:
         """The k-th of all its numbers."""
-        number = call_out("cell", _number_at, self.numbers, k)
+        if isinstance(self.numbers, Symbol):
+            number: Any = self.numbers.tape.record(_cell, (self.numbers, float(k)))
+        else:
+            number = float(self.numbers.item(k))
         return (
             linked(number, [self.node], [Cell(self.shape, k)]) if self.node is not None else number
         )
@@ -69,8 +76,7 @@ class Stack:
     def row(self, t: int) -> Any:
         """What step t has, as the user's code should see it."""
         if self.node is None and isinstance(self.numbers, np.ndarray):
-            row = self.numbers[t].astype(self.dtype).reshape(self.shape[1:])[()]
-            return int(row) if type(row) is np.int64 else row  # which would wrap round
+            return row_of(self.numbers[t].astype(self.dtype).reshape(1, *self.shape[1:]), 0)
         cells = map(self.cell, range(t * self.width, (t + 1) * self.width))
         return typed(list(cells), self.shape[1:] or None, self.dtype)
 
@@ -103,15 +109,19 @@ class Stack:
         return Shortening(length, 1, added, lambda x: x.repeat(length, 0)).of(self)
 
 
-def _number_at(array: Array, k: int) -> float:
-    return float(array.item(k))
+def row_of(array: Any, t: int) -> Any:
+    """A copy, since a step may write to it. Floats get 64 bits, and ints as many as they need."""
+    row = array[t]
+    if type(array) is np.ndarray and array.dtype.kind == "f":
+        return row.astype(float)
+    return int(row) if type(row) is np.int64 else row.copy() if array.ndim > 1 else row
 
 
 def stack_of(array: Any) -> Stack:
-    """From an array of plain numbers, or one of ours."""
+    """A copy of an array of plain numbers, or of one of ours."""
     dtype = dtype_of(array)
     if isinstance(array, np.ndarray) and array.dtype.kind != "O":
-        return Stack(array, array.shape, dtype)
+        return Stack(array.copy(), array.shape, dtype)
     return _from_cells(array.shape, dtype, enumerate(Numbers(array, "xs").flat))
 
 

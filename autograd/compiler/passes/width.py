@@ -1,0 +1,31 @@
+"""Whether a program without rows is wide enough to gain from steps on whole arrays."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from autograd.compiler.passes.fusing import Fused
+from autograd.compiler.passes.plan import Plan, groups
+from autograd.compiler.program import Program
+
+WIDE = 60  # operations a step, from which whole-array steps beat one operation at a time
+
+
+def plan_if_wide(program: Program, wide: int = WIDE) -> Plan | None:
+    size = program.size()
+    if size < 10 * wide or _is_deeper_than(size / wide, program):
+        return None
+    fused = Fused(program, program.n_inputs, "single")
+    grouped = groups(fused)
+    return None if len(grouped) * wide > size else Plan(fused, grouped)
+
+
+def _is_deeper_than(steps: float, program: Program) -> bool:
+    """A quick test, which rules out long simulations. Sums do not count, as they may be merged."""
+    depths = defaultdict[int, int](int)
+    for k, (op, operands) in program.code.items():
+        deepest = max(map(depths.__getitem__, operands))
+        depths[k] = deepest if op.name in ("add", "sum", "dot") else deepest + 1
+        if depths[k] > steps:
+            return True
+    return False
