@@ -45,12 +45,14 @@ def array(x: Any) -> NDArray[Any]:
     return made
 
 
-def _as_stored(x: Any) -> Any:
+def as_stored(x: Any) -> Any:
     """What a cell keeps of `x`. In NumPy's own types, True + True is True, and ints wrap round."""
     if type(x) is list or type(x) is tuple:
-        return list(map(_as_stored, x))
+        return list(map(as_stored, x))
     if type(x) is np.ndarray and not x.ndim:
         x = x[()]
+    if type(x) is np.ndarray and x.dtype == object:  # arithmetic gives ours, which need no look
+        return each(as_stored, x)
     if not isinstance(x, _SMALL_TYPES):
         return x
     return int(x) if isinstance(x, np.integer) else np.float64(x)
@@ -73,13 +75,13 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
     round, std, take = map(_as_function, "round std take".split())
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        np.ndarray.__setitem__(self, index, _as_stored(value))
+        np.ndarray.__setitem__(self, index, as_stored(value))
 
     def fill(self, value: Any) -> None:
         self[...] = value
 
     def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
-        cells(self).put(indices, _as_stored(values), mode)
+        cells(self).put(indices, as_stored(values), mode)
 
     @property
     def flat(self) -> Any:
@@ -121,7 +123,7 @@ class _Flat:
         self.flatiter = flatiter
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.flatiter[index] = _as_stored(value)
+        self.flatiter[index] = as_stored(value)
 
 
 class Mask(SeenByNumPy, NDArrayOperatorsMixin):

@@ -71,8 +71,8 @@ def _storing(function: Function, /, *args: Any, **kwargs: Any) -> Any:
     """These pass `ValueArray.__setitem__` by, so store what they wrote once more, through it."""
     result = _numpys_own(function, *args, **kwargs)
     for written in args[:1] if result is None else [result]:
-        if type(written) is ValueArray and written.size:
-            written[...] = written.tolist()
+        if type(written) is ValueArray:
+            written[...] = np.asarray(written)
     return result
 
 

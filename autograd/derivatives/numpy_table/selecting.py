@@ -12,7 +12,16 @@ from autograd import indexing
 from autograd.derivatives.numpy_table.elements import pick
 from autograd.derivatives.numpy_table.ufuncs import is_boolean, stored
 from autograd.engine.operands import Operand
-from autograd.engine.value_array import Mask, array, cells, each, holds_operands, wrapped
+from autograd.engine.value_array import (
+    Mask,
+    ValueArray,
+    array,
+    as_stored,
+    cells,
+    each,
+    holds_operands,
+    wrapped,
+)
 
 __all__ = ["clip", "copyto", "count_nonzero", "isclose", "nan_to_num", "select", "take", "where"]
 HUGE = sys.float_info.max
@@ -36,7 +45,7 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
 
 
 def copyto(dst: Any, src: Any, casting: Any = None, where: Any = True) -> None:
-    stored(src, dst, where)
+    stored(as_stored(src) if type(dst) is ValueArray else src, dst, where)
 
 
 def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **how: Any) -> Any:
