@@ -8,11 +8,11 @@ It reads as `ops.py` does. The functions themselves are in `algorithms/`.
 """
 
 import math
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from autograd.algorithms import elementary, gamma, normal
-from autograd.algorithms.entries import Special, family
+from autograd.algorithms.entries import Special
 from autograd.engine.operands import choose
 from autograd.engine.operation import TABLE
 from autograd.ops import exp, hypot, log, sqrt
@@ -48,24 +48,24 @@ betaln    = Special("betaln",    gamma.betaln,         lambda a, b, y: -digamma_
 
 # The rest are what those rules need. Some derivatives cannot be written with the functions that
 # we have so far, or only as a difference that loses its digits. Each of those is a new entry, whose
-# derivative is another, and so on for as many orders as anyone asks for.
+# derivative is another, and so on for as many orders as anyone asks for. Each is made once.
 
 def _name(n: int) -> str:
     return ("digamma", "trigamma")[n] if n < 2 else f"polygamma{n}"
 
-@family
+@cache
 def polygamma(n: int) -> Special:
     """ψ⁽ⁿ⁾(x), the nth derivative of digamma."""
     return Special(_name(n), partial(gamma.polygamma, n=n), lambda x, y: polygamma(n + 1)(x))
 
-@family
+@cache
 def polygamma_rise(n: int) -> Special:
     """ψ⁽ⁿ⁾(x + d) − ψ⁽ⁿ⁾(x)."""
     return Special(f"{_name(n)}_rise", partial(gamma.polygamma_rise, n=n),
                    lambda x, d, y: polygamma_rise(n + 1)(x, d),
                    lambda x, d, y: polygamma(n + 1)(x + d))
 
-@family
+@cache
 def fraction_tail(k: int) -> Special:
     """The continued fraction for φ/Φ, from its kth level down."""
     return Special(f"fraction_tail{k}", partial(normal.fraction_tail, k=k),

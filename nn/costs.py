@@ -23,7 +23,7 @@ from autograd.typesetting import (
     joined,
     partial,
     row,
-)  # fmt: skip
+)
 from nn import losses
 from nn.formulas import sum_over
 
@@ -113,8 +113,7 @@ class WrittenCost:
 
     def _added(self, term: Callable[[int], Math]) -> Math:
         """A term for each output."""
-        shown = shortened(range(self.n), MOST_TERMS, gap=None)
-        return joined(" + ", ("…" if k is None else term(k) for k in shown))
+        return joined(" + ", shortened(range(self.n), MOST_TERMS, write=term))
 
     def _share(self) -> Math:
         return row(Fraction(_ONE, Number(str(self.mean_of))), " ") if self.mean_of > 1 else ""

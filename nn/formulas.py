@@ -23,7 +23,7 @@ from autograd.typesetting import (
     partial,
     printed_width,
     row,
-)  # fmt: skip
+)
 
 if TYPE_CHECKING:
     from nn.explaining.explanation import Array, Explanation
@@ -85,8 +85,7 @@ def over_samples(
     share = (
         row(Fraction(Number("1"), Number(str(len(parts)))), " ") if e.reduction == "mean" else ""
     )
-    shown = shortened(parts, MOST_SAMPLES_SHOWN, gap=None)
-    first, *rest = ("…" if part is None else write(part) for part in shown)
+    first, *rest = shortened(parts, MOST_SAMPLES_SHOWN, write=write)
     added = joined(" + ", [first, *map(factor, rest)])
     left, each = (partial(x, by) if by else x for x in (s("E"), s("E", None, "n")))
     # Brackets can grow around matrices only if no line has to break between them.

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numbers
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import autograd
@@ -14,6 +15,8 @@ from autograd import Value, log, log1p, logsumexp, mean, relu, softplus, where
 from nn.activations import activation_name
 from nn.checks import as_list
 from nn.layers import MLP, Layer
+
+Loss = Callable[[Any, Any], Any]
 
 
 def half_squared_error(output: Any, target: Any) -> Any:

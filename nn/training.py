@@ -29,13 +29,11 @@ from nn.compiled import (
 )
 from nn.data import as_inputs, as_samples
 from nn.history import Clues, Diverged, History, attach_history
-from nn.losses import check_not_squashed_twice
+from nn.losses import Loss, check_not_squashed_twice
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.progress import ProgressBar
 from nn.search import Search
-
-Loss = Callable[[Any, Any], Any]
 
 
 def predict(model: Module, X: Any) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from autograd.algorithms.kit import Algorithm, Kit
@@ -25,9 +25,3 @@ class Special(Op):
         import pkgutil
 
         return pkgutil.resolve_name, (f"autograd.special:{self.name}",)  # which may not be loaded
-
-
-def family(make: Callable[[int], Special]) -> Callable[[int], Special]:
-    """For entries whose derivatives are the next in a row without end. Each is made only once."""
-    members: dict[int, Special] = {}
-    return lambda n: members.get(n) or members.setdefault(n, make(n))

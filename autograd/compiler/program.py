@@ -133,7 +133,7 @@ class Program:
 
 
 def _listed(ids: Sequence[int], name: Callable[[int], str]) -> str:
-    return ", ".join(k if k == "..." else name(k) for k in shortened(ids, 8, (4, 2), "..."))
+    return ", ".join(shortened(ids, 8, (4, 2), "...", write=name))
 
 
 def needed(code: dict[int, Instruction], roots: Iterable[int]) -> dict[int, Instruction]:

@@ -15,11 +15,10 @@ from numpy.linalg import LinAlgError
 from autograd import functions, ops
 from autograd.algorithms.entries import Special
 from autograd.derivatives import elimination
-from autograd.derivatives.interpolation import interp
 from autograd.engine.operands import choose
 from autograd.engine.value_array import along, array, cells, wrapped
 
-__all__ = ["cholesky", "det", "interp", "inv", "norm", "slogdet", "solve"]
+__all__ = ["cholesky", "det", "inv", "norm", "slogdet", "solve"]
 
 
 class SlogdetResult(NamedTuple):

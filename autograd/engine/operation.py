@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Rule = Callable[..., Any]
 Kind = TypeVar("Kind", bound=Operand)
-TABLE: dict[str, Op] = {}  # by name, which `ops.py` fills
+TABLE: dict[str, Op] = {}  # by name, which `ops.py` and `special.py` fill
 ALL = repeat(True)
 
 
@@ -97,7 +97,7 @@ class Op:
     def __repr__(self) -> str:
         return f"<operation {self.name}>"
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return _look_up, (self.name,)
 
 

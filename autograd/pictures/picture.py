@@ -15,9 +15,8 @@ from autograd.pictures.deck import deck
 from autograd.pictures.frames import Recording
 from autograd.pictures.player import Player, open_in_browser
 from autograd.pictures.rendering import render, render_svgs, with_plain_indices
-from autograd.support.files import write_atomically
+from autograd.support.files import checked_ending, write_atomically
 from autograd.support.notebook import display, in_notebook
-from autograd.support.wording import describe
 
 ENDINGS = (".svg", ".png", ".pdf", ".dot", ".html")
 PNG_DPI = 192  # twice the SVG's size on screen, so that it stays sharp on a slide
@@ -67,7 +66,7 @@ class Picture:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     draw(Value(2) * 3).save(f"{folder}/graph.svg")
         """
-        ending = _ending_of(path)
+        ending = checked_ending(path, ENDINGS)
         if not checked_flag(frames, "frames") or ending == ".html":  # a player has them anyway
             write_atomically(path, self._content(ending))
         elif ending == ".pdf":
@@ -134,18 +133,6 @@ class _Still(Picture):
     @cached_property
     def dot(self) -> str:  # type: ignore[override]
         return self.player.recording.still(self.player.recording.start)
-
-
-def _ending_of(path: object) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f'save needs a file name, such as "graph.svg", not {describe(path)}.')
-    ending = Path(path).suffix.lower()
-    if ending not in ENDINGS:
-        raise ValueError(
-            f"Cannot tell how to save {os.fspath(path)!r}. "
-            f"End the name in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}."
-        )
-    return ending
 
 
 def _numbered(path: Path, count: int) -> list[Path]:

@@ -285,4 +285,4 @@ def _tidied(op: Op, parts: Sequence[Formula]) -> tuple[Math, int] | None:
 
 
 def _series(n: int, term: Callable[[int], Math]) -> list[Math]:
-    return [k if k == "…" else term(k) for k in shortened(range(n), MOST_TERMS)]
+    return shortened(range(n), MOST_TERMS, write=term)

@@ -125,9 +125,7 @@ def _cuts(ahead: Sequence[Value], terms_of: TermsOf, narrator: Narrator) -> Row:
 def _written(node: Value, path: Route, narrator: Narrator) -> tuple[Math, Math, Math]:
     """A path's nodes, its local derivatives, and their product."""
     edges, figures = list(path.edges()), narrator.figures
-    stops = shortened([node, *(edge.consumer for edge in edges)], 12, gap=None)
-    route = ("…" if stop is None else narrator.symbols[stop] for stop in stops)
-    factors = (
-        "…" if x is None else factor(figures.local(x.local)) for x in shortened(edges, 11, gap=None)
-    )
+    stops = [node, *(edge.consumer for edge in edges)]
+    route = shortened(stops, 12, write=lambda stop: narrator.symbols[stop])
+    factors = shortened(edges, 11, write=lambda edge: factor(figures.local(edge.local)))
     return joined(" → ", route), joined(" · ", factors), figures.grad(path.product)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 
@@ -28,17 +28,23 @@ def counted(n: int, noun: str) -> str:
 
 
 def shortened(
-    items: Sequence[Any], most: int, keep: tuple[int, int] | None = None, gap: Any = "…"
+    items: Sequence[Any],
+    most: int,
+    keep: tuple[int, int] | None = None,
+    gap: Any = "…",
+    write: Callable[[Any], Any] = lambda item: item,
 ) -> list[Any]:
     """All the items or, if there are more than `most`, the first and the last few around a gap.
 
     >>> shortened(range(9), 4), shortened(range(9), 4, keep=(3, 0))
     ([0, 1, '…', 8], [0, 1, 2, '…'])
+    >>> shortened(range(10**9), 4, write="x{}".format)  # only those that are kept get written
+    ['x0', 'x1', '…', 'x999999999']
     """
     if len(items) <= most:
-        return list(items)
+        return list(map(write, items))
     first, last = keep or (most // 2, (most - 1) // 2)
-    return [*items[:first], gap, *items[len(items) - last :]]
+    return [*map(write, items[:first]), gap, *map(write, items[len(items) - last :])]
 
 
 def truncated(text: str, length: int) -> str:

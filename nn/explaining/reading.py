@@ -18,9 +18,8 @@ from nn.explaining.arguments import Layers, check_same_output, gradient_of, laye
 from nn.explaining.explanation import Array, ByLayer, Explanation
 from nn.layers import Neuron
 from nn.letters import Letters
-from nn.losses import check_not_squashed_twice, half_squared_error
+from nn.losses import Loss, check_not_squashed_twice, half_squared_error
 
-Loss = Callable[[Any, Any], Any]
 REDUCTIONS = {"mean": autograd.mean, "sum": autograd.sum}
 
 

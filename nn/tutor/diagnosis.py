@@ -21,9 +21,9 @@ from nn.checks import as_list
 from nn.compiled import naming_the_row
 from nn.data import as_samples
 from nn.history import Diverged, History
-from nn.losses import check_not_squashed_twice
+from nn.losses import Loss, check_not_squashed_twice
 from nn.module import Module
-from nn.training import Loss, check_columns
+from nn.training import check_columns
 from nn.tutor.survey import LayerFigures, Survey, survey
 from nn.tutor.symptoms import findings_in, has_learned
 

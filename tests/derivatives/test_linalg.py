@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from autograd import Value, check_grad, grad, hessian, jacobian, jit
 from autograd.backward import topological_order
 from autograd.derivatives import linalg
+from autograd.derivatives.interpolation import interp
 
 pytestmark = pytest.mark.filterwarnings("error::autograd.NotCompiledWarning")
 RNG = np.random.default_rng(0)
@@ -24,7 +25,7 @@ def plain(x):
 
 
 def assert_as_numpy(name, *args, **options):
-    found = getattr(linalg, name)(*args, **options)
+    found = (interp if name == "interp" else getattr(linalg, name))(*args, **options)
     with np.errstate(all="ignore"):
         expected = getattr(np if name == "interp" else np.linalg, name)(*args, **options)
     assert np.shape(found) == np.shape(expected)
@@ -201,13 +202,13 @@ def test_a_squared_norm_at_zero_has_slope_zero_and_no_false_curvature(order, bac
 
 
 def test_interp_has_a_slope_in_each_argument():
-    assert grad(lambda y: linalg.interp(0.25, [0, 1], y))([5.0, 7.0]) == [0.75, 0.25]
-    assert grad(lambda t: linalg.interp(t, [0, 1], [1, 3]))(0.25) == 2
-    slope = grad(lambda t: linalg.interp(t, [0, 1, 2], [1, 3, 8]))
+    assert grad(lambda y: interp(0.25, [0, 1], y))([5.0, 7.0]) == [0.75, 0.25]
+    assert grad(lambda t: interp(t, [0, 1], [1, 3]))(0.25) == 2
+    slope = grad(lambda t: interp(t, [0, 1, 2], [1, 3, 8]))
     assert [slope(t) for t in (-1.0, 0.0, 1.0, 2.0, 3.0)] == [0, 2, 5, 5, 0]
     args = np.array([-1, 0.3, 1.7, 9]), np.array([0, 1, 2.5]), np.array([1.0, -2, 4]), 5.0, 6.0
-    check_grad(linalg.interp, *args, argnums=(0, 1, 2, 3, 4))
-    check_grad(linalg.interp, *args, 3.4, argnums=(0, 1, 2, 5))
+    check_grad(interp, *args, argnums=(0, 1, 2, 3, 4))
+    check_grad(interp, *args, 3.4, argnums=(0, 1, 2, 5))
 
 
 @pytest.mark.parametrize(
@@ -224,13 +225,13 @@ def test_interp_has_a_slope_in_each_argument():
 def test_interp_is_numpys_at_the_edges_and_compiles_to_one_path(xp, fp, options):
     x = np.array([-inf, -1, 0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 9, inf, nan])
     assert_as_numpy("interp", x.reshape(2, 7), xp, fp, **options)
-    program = jit(lambda x: linalg.interp(x, xp, fp, **options)).program(0.5)
+    program = jit(lambda x: interp(x, xp, fp, **options)).program(0.5)
     with np.errstate(all="ignore"):
         assert_allclose([program.run([t])[0] for t in x.tolist()], np.interp(x, xp, fp, **options))
 
 
 def test_a_compiled_interp_has_the_same_slopes(backend):
-    slopes = grad(lambda knots, x: linalg.interp(x, *knots) ** 2)
+    slopes = grad(lambda knots, x: interp(x, *knots) ** 2)
     knots, x = np.array([[0, 1, 2.5, 3], [1, -2, 4, 0]]), np.linspace(-1, 4, 21)
     assert_allclose(jit(slopes, rows="stack")(knots, x), [slopes(knots, t) for t in x], 1e-13)
 
@@ -248,9 +249,9 @@ def test_a_compiled_interp_has_the_same_slopes(backend):
         (lambda: linalg.norm(np.eye(2), 3), ValueError, "Invalid norm order"),
         (lambda: linalg.norm(np.ones(2), "fro"), ValueError, "Invalid norm order"),
         (lambda: linalg.norm(STACK, 1), ValueError, "number of dimensions"),
-        (lambda: linalg.interp(1, [0, 1], [1]), ValueError, "same length"),
-        (lambda: linalg.interp(1, [], []), ValueError, "empty"),
-        (lambda: linalg.interp(1, [0], [1], period=0), ValueError, "non-zero"),
+        (lambda: interp(1, [0, 1], [1]), ValueError, "same length"),
+        (lambda: interp(1, [], []), ValueError, "empty"),
+        (lambda: interp(1, [0], [1], period=0), ValueError, "non-zero"),
     ],
 )
 def test_a_mistaken_call_names_its_cause(call, error, message):

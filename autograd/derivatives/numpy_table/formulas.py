@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.derivatives.linalg import interp, root
+from autograd.derivatives.interpolation import interp
+from autograd.derivatives.linalg import root
 from autograd.derivatives.numpy_table.advice import no_rule
 from autograd.derivatives.numpy_table.ufuncs import stored
 from autograd.engine.value_array import array

@@ -95,7 +95,7 @@ ROUTINES: dict[Function, Function] = {
 }
 for _module in (selecting, ordering, formulas):
     ROUTINES |= {getattr(np, name): getattr(_module, name) for name in _module.__all__}
-for _name in "solve inv det slogdet cholesky norm".split():
+for _name in linalg.__all__:
     ROUTINES[getattr(np.linalg, _name)] = getattr(linalg, _name)
 for _name in "put putmask place pad".split():
     ROUTINES[getattr(np, _name)] = partial(_storing, getattr(np, _name))
