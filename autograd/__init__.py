@@ -17,6 +17,8 @@ Then, as you need them:
 - `functions.py`    what is built from the table, such as `softmax`
 - `special.py`      the table's second page, such as `lgamma`, computed by `algorithms/`
 - `indexing.py`     `take`, for an index that comes from the data
+- `engine/`         what the three files lean on, and `support/` for all that is not calculus
+- `typesetting/`    formulas as text, LaTeX, MathML and Typst
 - `stepping/`       the backward pass one node at a time, explained
 - `pictures/`       graphs as SVG, and the page that plays them
 - `cli/`            the prompt and the command

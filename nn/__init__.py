@@ -11,8 +11,17 @@
 3.0
 
 Read `module.py`, `layers.py`, `losses.py` and `optimizers.py` first: they are all that the loop
-above needs. `explaining/` works a sample through the four formulas, `training.py` runs the loop
-fast, and `storage.py` keeps the result. `search.py` finds the parameters that a model holds.
+above needs. They lean on `activations.py`, `matrices.py` and `checks.py`, and on `search.py`, which
+finds the parameters that a model holds. Then, as you need them:
+
+- `training.py`  that loop made fast, by `compiled.py`. Its input is checked by `data.py` and
+                 `columns.py`, it reports through `history.py` and `progress.py`, and
+                 `restoring.py` undoes the side effects of validation
+- `storage.py`   model files, with `structure.py`, and `version_1.py` for the older format
+- `explaining/`  a sample worked through the four formulas, which `formulas.py`, `costs.py` and
+                 `letters.py` write
+- `pictures/`    the same, drawn
+- `tutor/`       exercises, marking and `diagnose`
 """
 
 from typing import TYPE_CHECKING

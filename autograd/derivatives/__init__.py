@@ -5,7 +5,8 @@
 - `graph.py`       the sweeps over what that call made
 - `products.py`    `jvp` and `vjp`
 - `checking.py`    `check_grad`
-- `numpy_table/`   NumPy's and SciPy's functions, on `Value`s
+- `numpy_table/`   NumPy's and SciPy's functions, on `Value`s, such as `interpolation.py`
+- `linalg.py`      `np.linalg`, by way of `elimination.py` and `pivoting.py`
 - `trees.py`       nested arguments and results, as flat lists of numbers
 - `wrapping.py`    what `grad(f)` and `jit(f)` keep of `f`
 """
