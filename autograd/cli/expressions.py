@@ -98,25 +98,24 @@ def read_expression(text: str, values: Mapping[str, float]) -> tuple[Value, list
     return root, inputs
 
 
-def read_number(text: str, values: Mapping[str, float]) -> float:
+def read_number(text: str, value_of: Callable[[str], float | None]) -> float:
     """What some arithmetic comes to.
 
-    >>> read_number("1·3 − ½*x²", {"x": 2.0})
+    >>> read_number("1·3 − ½*x²", {"x": 2.0}.get)
     1.0
     """
-    if "(" not in text and (comma := re.search(r"[0-9.]*[0-9], ?[0-9]+", text)):
-        raise ValueError(
-            f"{reprlib.repr(comma[0])} can be read in two ways. "
-            "Write a decimal point, as in 0.5, and no commas in thousands."
-        )
     match parse(text, FUNCTIONS):
+        case [ast.Expr(value=ast.Compare(ops=[ast.Eq()]))]:
+            raise ValueError("Write one = sign, as in 3 + 4 = 7.")
         case [ast.Expr(value=tree)]:
-            called = [part.func for part in ast.walk(tree) if isinstance(part, ast.Call)]
-            for part in ast.walk(tree):
-                is_name = isinstance(part, ast.Name) and part not in called
-                if is_name and (name := ast.unparse(part)) not in {*values, *CONSTANTS}:
+            called = {part.func for part in ast.walk(tree) if isinstance(part, ast.Call)}
+            scope: Scope = {}
+            for name in (x.id for x in ast.walk(tree) if type(x) is ast.Name and x not in called):
+                if (value := value_of(name)) is not None:
+                    scope[name] = value
+                elif name not in CONSTANTS:
                     raise ValueError(f"{reprlib.repr(name)} is not a number or a node's name.")
-            return float(_evaluate(tree, dict(values)))
+            return float(_evaluate(tree, scope))
     raise ValueError("Write one number, or arithmetic such as 1*3 + 1*4.")
 
 
@@ -194,8 +193,9 @@ def _function(name: str, n_args: int, scope: Scope) -> Callable[..., Any]:
         allowed = range(1, 3 if name == "leaky_relu" else n_args + 2)
     if n_args not in allowed:
         example = f"{name}({', '.join('xyz'[: allowed[0]])})"
-        base = " For a base b, write ln(x)/ln(b)." if name == "log" else ""
-        raise ValueError(f"{name} cannot take {n_args} arguments. Write it as {example}.{base}")
+        hint = " For a base b, write ln(x)/ln(b)." if name == "log" else ""
+        hint += " A decimal has a point, as in 0.5." if n_args > allowed[-1] else ""
+        raise ValueError(f"{name} cannot take {n_args} arguments. Write it as {example}.{hint}")
     return function
 
 

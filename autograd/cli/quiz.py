@@ -6,11 +6,10 @@ import contextlib
 import dataclasses
 import importlib
 import math
-import re
 import textwrap
 from collections import Counter
 
-from autograd.cli.expressions import read_number
+from autograd.cli.typed_answers import Answer, read_answer
 from autograd.stepping import Backprop, Step, Terminal, printable
 from autograd.stepping.listing import listing, node_lines
 from autograd.stepping.marking.answers import causes_of
@@ -53,9 +52,9 @@ class Quiz:
     def _ask(self, step: Step) -> str:
         self._pose(step)
         hints = misses = 0
-        while (line := self._read(step)) != "skip":
-            if line != "hint":
-                if self._mark(step, line):
+        while (typed := self._read(step)) != "skip":
+            if isinstance(typed, Answer):
+                if self._mark(step, *typed):
                     return WITH_HINT if hints else AT_ONCE
                 if (misses := misses + 1) == TRIES:
                     break
@@ -87,13 +86,13 @@ class Quiz:
         _, working = str(dataclasses.replace(step, _narrator=hiding)).split("\n", 1)
         self.write(f"Hint: use chain rule {'①②'[step.rule - 1]}.\n{working}")
 
-    def _read(self, step: Step) -> str:
+    def _read(self, step: Step) -> Answer | str:
         """The next line that is hint, skip or a readable answer."""
         prompt = self.terminal.fitted(f"{self.narrator.gradient(step.node)} = ")
         while True:
+            line = _next_line(prompt)
+            word = line.lower().rstrip(".")
             try:
-                line = input(prompt).strip()
-                word = line.lower()
                 if word in ("q", "quit", "exit", "quit()", "exit()"):
                     self._quit(line)
                 elif word in ("hint", "?", "skip"):
@@ -103,8 +102,7 @@ class Quiz:
                 elif word in ("help", ""):  # a stray Enter must not give the answer away
                     self.write(HELP)
                 else:
-                    self._number(line, step)
-                    return line
+                    return self._answer(line, step)
             except ValueError as error:  # which costs no try
                 self.write(f"*** {printable(str(error))}")
 
@@ -115,18 +113,13 @@ class Quiz:
             )
         raise EOFError
 
-    def _number(self, line: str, step: Step) -> float:
-        last = re.split(r"≈|(?<![<>=!])=(?!=)", line)[-1]  # as in dy/dx = 3 + 4 = 7
-        words = re.findall(r"[^\W\d]\w*", last)
-        names = {word: self.backprop.node(word).data for word in words if word in self.backprop}
-        number = read_number(last, names)
-        if not math.isfinite(number) and math.isfinite(step.grad):
-            raise ValueError(f"That comes to {number}, and the answer is a finite number.")
-        return number
+    def _answer(self, line: str, step: Step) -> Answer:
+        answer = read_answer(line, self.backprop)
+        if not math.isfinite(answer.number) and math.isfinite(step.grad):
+            raise ValueError(f"That comes to {answer.number}, and the answer is a finite number.")
+        return answer
 
-    def _mark(self, step: Step, line: str) -> bool:
-        answer = self._number(line, step)
-        factors = [float(x) for x in re.findall(r"[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?", line)]
+    def _mark(self, step: Step, answer: float, factors: list[float]) -> bool:
         # Earlier gradients may be used as we showed them, or as the student had them.
         known = {
             t.consumer: [
@@ -154,3 +147,10 @@ class Quiz:
         left = len(self.backprop) - self.backprop.position
         rest = f" You stopped with {counted(left, 'step')} to go." if left else ""
         self.write(f"\nScore: {', '.join(parts)}.{rest}")
+
+
+def _next_line(prompt: str) -> str:
+    try:
+        return input(prompt).strip()
+    except UnicodeDecodeError:
+        return "\N{REPLACEMENT CHARACTER}"  # refused like any other sign that cannot be read

@@ -10,14 +10,17 @@ import unicodedata
 from collections.abc import Collection
 from itertools import pairwise
 
+from autograd.support.wording import truncated
+
 LONGEST = 5_000  # characters
 WHAT_WORKS = "Write numbers, names, + - * / ^, round brackets and functions such as sin(x)."
 _TOO_DEEP = "That is nested too deeply. Name its parts, as in: u = x*y; u + 1"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _SIGNS = str.maketrans(
     {
-        "^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/",
-        "{": "(", "}": ")", "≤": "<=", "≥": ">=", "≠": "!=", "\n": ";",
+        **dict.fromkeys("−–—‐‒", "-"), **dict.fromkeys("×·⋅∗•∙✕", "*"), **dict.fromkeys("÷∕⁄", "/"),
+        "^": "**", "{": "(", "}": ")", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "inf", "٫": ".",
+        "\n": ";",
     }
 )  # fmt: skip
 _REWRITES = {
@@ -40,12 +43,10 @@ def parse(text: str, functions: Collection[str]) -> list[ast.stmt]:
     >>> [ast.unparse(statement) for statement in parse("u = 2×x²; −√u", ["sqrt"])]
     ['u = 2 * x ** 2', '-sqrt(u)']
     """
-    if len(text) > LONGEST:
-        raise ValueError(
-            f"That is {len(text):,} characters, and the limit is {LONGEST:,}. "
-            "Build a graph this large in Python, with autograd.Value."
-        )
-    source = _respelled(text)
+    check_length(text)
+    source = plain_signs(text)
+    for pattern, replacement in _REWRITES.items():
+        source = re.sub(pattern, replacement, source)
     _check_tokens(_TOKEN.findall(source), functions)
     try:
         return ast.parse(source).body
@@ -55,15 +56,29 @@ def parse(text: str, functions: Collection[str]) -> list[ast.stmt]:
         raise ValueError(_syntax_hint(source, error)) from None
 
 
-def _respelled(text: str) -> str:
+def check_length(text: str) -> None:
+    if len(text) > LONGEST:
+        raise ValueError(
+            f"That is {len(text):,} characters, and the limit is {LONGEST:,}. "
+            "Build a graph this large in Python, with autograd.Value."
+        )
+
+
+def plain_signs(text: str) -> str:
+    """The same, in the digits and signs that Python knows."""
+    # Text that is copied from a page may hold marks that cannot be seen.
+    text = "".join(sign for sign in text if unicodedata.category(sign) != "Cf")
+    if mixed := re.search(r"(?<![\w.])(\d+) ?([¼-¾⅐-⅞])", text):
+        whole, part = truncated(mixed[1], 20), mixed[2]
+        raise ValueError(
+            f"That can be read in two ways. Write {whole} + {part}, or {whole}*{part}."
+        )
     text = re.sub(f"[{_RAISED}]+", r"**\g<0> ", text)  # the space keeps x²3 from being x²³
     text = re.sub("[¼-¾⅐-⅞]", _as_fraction, text)
     # This turns ² and ₂ into 2, and gives a letter such as µ the one form that Python uses.
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    text = " ".join(text.split())
-    for pattern, replacement in _REWRITES.items():
-        text = re.sub(pattern, replacement, text)
-    return text
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)  # of any script, as ٧ and ७ are
+    return " ".join(text.split())
 
 
 def _as_fraction(sign: re.Match[str]) -> str:
@@ -88,8 +103,16 @@ def _check_tokens(tokens: list[str], functions: Collection[str]) -> None:
             if left in functions and not is_call:
                 raise ValueError(f"A function needs brackets: write {left}({right}).")
             if not is_call:
-                product = "*".join("(...)" if side in "()" else side for side in (left, right))
-                raise ValueError(f"To multiply, write the sign: {product}")
+                raise ValueError(_missing_sign(truncated(left, 20), truncated(right, 20)))
+
+
+def _missing_sign(left: str, right: str) -> str:
+    if left[0].isdecimal() and right[0] in "0123456789.":  # as in 6 1/2, or 7 000
+        return f"Between {left} and {right}, write the sign, such as + or *, or close the gap."
+    product = "*".join("(...)" if side in "()" else side for side in (left, right))
+    if left[0].isdecimal() and re.fullmatch("[xX][0-9]*", right):  # 2x, but also 3 x 4
+        return f"To multiply, write the sign: {product}, or * for an x that means times."
+    return f"To multiply, write the sign: {product}"
 
 
 def _is_operand(token: str) -> bool:

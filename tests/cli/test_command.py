@@ -96,7 +96,7 @@ def test_a_number_named_in_the_expression_is_an_input():
         (["2x", "x=1"], "2*x"),
         (["(x+1)(x-1)", "x=1"], "(...)*(...)"),
         (["x(x+1)", "x=1"], "x*(...)"),
-        (["x²3", "x=1"], "To multiply"),
+        (["x²3", "x=1"], "write the sign"),
         (["xy", "x=1", "y=2"], "x*y"),
         (["x*y", "x=1"], "y=2"),
         (["sine(x)", "x=1"], "Did you mean sin?"),

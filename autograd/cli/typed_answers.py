@@ -1,0 +1,60 @@
+"""An answer to the quiz, as a student types it: `dy/dx = ½·3 + 0,25 = 175%.`"""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from typing import NamedTuple
+
+from autograd.cli.expressions import read_number
+from autograd.cli.spelling import check_length, plain_signs
+from autograd.stepping import Backprop
+
+# The names that arithmetic cannot hold: h#2, w[0], self.z and a⁽²⁾₁.
+_LONG_NAME = re.compile(r"\b[^\W\d]\w*+(?:#\d+|\[[^][]*\]|\.[^\W\d]\w*|⁽\w+⁾[₀-₉,]*)+")
+_EQUALS = re.compile(r"[≈~]|(?<![<>=!])=(?!=)")
+_DECIMAL = re.compile(r"[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+
+
+class Answer(NamedTuple):
+    number: float
+    factors: list[float]  # the decimals in its working, which show how the student rounds
+
+
+def read_answer(line: str, backprop: Backprop) -> Answer:
+    """The number after the last = sign. A node's name stands for its value.
+
+    >>> from autograd import Value
+    >>> w = [Value(3)]
+    >>> read_answer("dy/dx = ½·w[0] + 0,25.", Backprop(w[0] ** 2))
+    Answer(number=1.75, factors=[0.25])
+    """
+
+    def value_of(name: str) -> float | None:
+        return backprop.node(name).data if name in backprop else None
+
+    def filled_in(name: re.Match[str]) -> str:
+        return name[0] if (value := value_of(name[0])) is None else f"({value})"
+
+    check_length(line)
+    last = _EQUALS.split(_as_arithmetic(_LONG_NAME.sub(filled_in, line)))[-1]
+    own_numbers = _DECIMAL.findall(_as_arithmetic(_LONG_NAME.sub("name", line)))
+    return Answer(read_number(last, value_of), list(map(float, own_numbers)))
+
+
+def _as_arithmetic(line: str) -> str:
+    text = plain_signs(line).rstrip(" .,?。")
+    if not re.search(r"[^\W\d] ?\(", text):  # in a function's brackets, a comma parts two numbers
+        text = _with_decimal_points(text)
+    if re.search(r"% ?[-+]", text):
+        raise ValueError("That % can be read in two ways. Write 0.5 for 50%, or mod(a, b).")
+    return re.sub(r"(?<=[0-9]) ?%(?! ?[\w.(])", "e-2", text)
+
+
+def _with_decimal_points(text: str) -> str:
+    if thousands := re.search(r"(?<![0-9])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])", text):
+        raise ValueError(
+            f"{reprlib.repr(thousands[0])} can be read in two ways. "
+            "Write a decimal point, as in 0.5, and no commas in thousands."
+        )
+    return re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
