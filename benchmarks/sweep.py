@@ -1,21 +1,25 @@
 """Every public name and command at its usual size, and at 10 and 100 times that.
 
-Each case takes a size and sets up its work, which is then timed once, and run again to find its
-peak memory. A step of ten times the size should cost about ten times as much, or less.
+Each case takes a size and sets up its work, which is then timed once. A step of ten times the size
+should cost about ten times as much, or less.
 
-tracemalloc is too slow for Python's compiler and blind to LLVM. So a case that builds much code
-runs in a process of its own, and its memory is that whole process's peak. Windows skips that.
+Each case has a process of its own, and its memory is how far that process's peak has risen since
+the usual size, setting up included. tracemalloc would be five times as slow, and blind to LLVM.
+Windows skips memory.
 """
 
+import argparse
 import contextlib
 import copy
+import cProfile
 import gc
 import io
+import multiprocessing
 import pickle
-import subprocess
+import pstats
 import sys
 import tempfile
-import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -31,8 +35,20 @@ from autograd.ops import TABLE
 from benchmarks.timing import duration, once, peak_memory
 from benchmarks.workloads import RATES, predator_prey_step
 
+FACTORS = 1, 10, 100
 STEEP = 25  # growth for ten times the size, beyond what caches and the collector explain
-IN_A_PROCESS = "jit, trace and build", "jit, to machine code", "jit, logsumexp", "jit, solve"
+NOISE = 5e6  # bytes that a process may already hold in reserve
+SCRIPT = """import sys
+from autograd import Value, sin
+x = y = Value(0.5)
+for _ in range(int(sys.argv[1]) // 2):
+    y = sin(y) + x
+y.backward()
+"""
+COMMANDS = (
+    "break nan; break 5; continue; source; where; list; clear; step 30; back 5; until x; print y; "
+    "why x; nudge x; draw step.svg; help; resume"
+).split("; ")
 
 
 def chain(n, x=None):
@@ -77,9 +93,64 @@ def nested_grads(f, order):
     return f if order == 0 else grad(nested_grads(f, order - 1))
 
 
+def typing(lines, work, *args, **options):
+    with mock.patch("sys.stdin", io.StringIO("\n".join(lines))):
+        work(*args, **options)
+
+
 def at_prompt(root, *commands):
-    with mock.patch("sys.stdin", io.StringIO("\n".join(commands))):
-        autograd.debug(root)
+    typing(commands, autograd.debug, root)
+
+
+def quizzed(root, *lines):
+    typing(lines, autograd.debug, root, quiz=True)
+
+
+def in_script(folder, n, *options):
+    script = Path(folder, "lesson.py")
+    script.write_text(SCRIPT)
+    with contextlib.chdir(folder), contextlib.suppress(SystemExit):
+        typing(
+            ["skip"] if "--quiz" in options else COMMANDS, cli.main, [*options, str(script), str(n)]
+        )
+
+
+def smoothed(rate, xs):
+    """The sum of squares of a moving average, whose state may be a number or a vector."""
+    _, levels = autograd.scan(lambda s, x: (s + rate * (x - s),) * 2, 0 * xs[0], xs)
+    return np.sum(levels**2)
+
+
+def squared_errors():
+    return jit(lambda p, x: (np.sum(np.tanh(p * x)) - x) ** 2, rows="sum")
+
+
+def looked_up(table, i):
+    return autograd.take(table, i) ** 2
+
+
+class Bigram(nn.Module):
+    def __init__(self, n):
+        self.table, self.last = nn.Embedding(n, 4, seed=0), nn.Layer(4, 2, seed=0)
+
+    def __call__(self, x):
+        return self.last(self.table(x[0]))
+
+
+def explained(n, **options):
+    return nn.explain(network(n), [1] * 20, [0] * 4, **options)
+
+
+def set_and_marked(seed, path):
+    problem = nn.exercise(2, [2, 2], seed=seed)
+    problem.save(path, answers=True)
+    return repr(problem.check(db=[[1, 2], [3, 4]]))
+
+
+def plotted(history):
+    from matplotlib.figure import Figure
+
+    history.plot(ax=Figure().subplots()).figure.savefig(io.BytesIO())
 
 
 def stepped_back(backprop):
@@ -109,6 +180,7 @@ def cases(folder):
         nn.binary_cross_entropy,
         nn.binary_cross_entropy_with_logits,
     ]
+    choices = [autograd.leaky_relu, lambda x: autograd.where(x > 0.5, x, 0)]
     own = autograd.primitive("own", abs, lambda x, y: x / y)
     return {
         "deep chain, backward": (2000, plain(lambda n: chain(n).backward())),
@@ -122,6 +194,10 @@ def cases(folder):
                     op(*[x] * op.arity).backward() for op in [*operations, own] for x in xs
                 ],
             ),
+        ),
+        "leaky_relu and where": (
+            1000,
+            on(leaves, lambda xs: [f(x).backward() for f in choices for x in xs]),
         ),
         "dot, mean, logsumexp, softmax": (
             1000,
@@ -150,10 +226,37 @@ def cases(folder):
             on(chain, lambda y: at_prompt(y, "break x", "c", "list", "why", "back", "p")),
         ),
         "stepgrad command": (10, plain(lambda n: cli.main(["+".join(["x*x"] * n), "x=2"]))),
+        "script, and every command at its prompt": (
+            300,
+            plain(lambda n: in_script(folder, n)),
+        ),
+        "script, saved": (300, plain(lambda n: in_script(folder, n, "-o", f"{folder}/pass.svg"))),
+        "script, quizzed": (300, plain(lambda n: in_script(folder, n, "--quiz"))),
+        "quiz, by questions": (
+            4,
+            on(lambda n: (chain(n), *["hint", "0.7*x", "skip"] * n), lambda a: quizzed(*a)),
+        ),
+        "quiz, wide node": (
+            200,
+            on(lambda n: autograd.dot(leaves(n), leaves(n)), lambda y: quizzed(y, *["7"] * 6)),
+        ),
+        "quiz, long answer": (8, plain(lambda n: quizzed(chain(2), "+".join(["0,5*x"] * n)))),
+        "Step.latex and .sources": (
+            20,
+            on(recorded, lambda y: [(step.latex, step.sources) for step in Backprop(y)]),
+        ),
+        "ForwardMode, every step printed": (
+            50,
+            on(wide, lambda y: [repr(step) for step in autograd.ForwardMode(y, "x")]),
+        ),
         "draw, deep": (5000, on(chain, lambda y: draw(y).svg)),
         "draw, wide": (5000, on(wide, lambda y: draw(y).svg)),
         "draw a Backprop": (5000, on(chain, lambda y: draw(Backprop(y).run()).svg)),
         "player": (5000, on(chain, lambda y: draw(y).save(f"{folder}/page.html"))),
+        "frames, with blanks": (
+            500,
+            on(chain, lambda y: draw(y, hide="grads", legend=False).frames[-1].svg),
+        ),
         "grad, small calls": (100, plain(lambda n: [grad(autograd.sin)(1.0) for _ in range(n)])),
         "grad, many arguments": (1000, on(np.ones, grad(lambda x: np.sum(x * x)))),
         "third derivative of a chain": (
@@ -208,6 +311,43 @@ def cases(folder):
             on(np.ones, lambda t: jit(lambda w, x: w * float(x), rows="sum")(2.0, t)),
         ),
         "a Program's listing": (1000, on(lambda n: jit(lambda x: chain(n, x)).program(0.5), repr)),
+        "rows under grad, by rows": (
+            10_000,
+            on(np.ones, lambda t: grad(squared_errors())(np.ones(3), t)),
+        ),
+        "rows under grad, by parameters": (
+            20,
+            on(np.ones, lambda p: grad(squared_errors())(p, np.ones(200))),
+        ),
+        "rows under hessian, by rows": (
+            2000,
+            on(np.ones, lambda t: hessian(squared_errors())(np.ones(3), t)),
+        ),
+        "rows under grad, stacked": (
+            500,
+            on(np.ones, lambda t: grad(lambda w: np.var(jit(max, rows="stack")(w, t)))(2.0)),
+        ),
+        "scan, by steps": (10_000, on(np.ones, partial(smoothed, 0.1))),
+        "scan under grad, by steps": (1000, on(np.ones, partial(grad(smoothed), 0.1))),
+        "scan under hessian, by steps": (200, on(np.ones, partial(hessian(smoothed), 0.1))),
+        "scan under grad, by state": (
+            5,
+            on(lambda n: np.ones((100, n)), partial(grad(smoothed), 0.1)),
+        ),
+        "scan under jit and grad, in its inputs": (
+            200,
+            on(np.ones, lambda t: twice(jit(grad(smoothed, 1)), 0.1, t)),
+        ),
+        "take, by indices": (500, on(np.arange, lambda i: autograd.take(i, i))),
+        "take over rows, by table": (
+            200,
+            on(np.ones, lambda t: jit(grad(looked_up), rows="sum")(t, np.arange(len(t)))),
+        ),
+        "Embedding, by entries": (
+            100,
+            on(Bigram, lambda m: nn.fit(m, [[1]] * 64, [0] * 64, nn.cross_entropy, epochs=1)),
+        ),
+        "Neuron": (1000, plain(lambda n: nn.Neuron(n)([1] * n).backward())),
         "MLP, parameters, repr": (
             1000,
             plain(lambda n: (m := network(n)).parameters() and repr(m)),
@@ -245,6 +385,14 @@ def cases(folder):
             1000,
             on(data, lambda d: nn.fit(network(500), *d, nn.cross_entropy, epochs=2)),
         ),
+        "fit, by rows of validation": (
+            1000,
+            on(
+                data,
+                lambda d: nn.fit(network(500), *data(64), nn.cross_entropy, epochs=2, validation=d),
+            ),
+        ),
+        "History.plot": (1000, on(lambda n: nn.History([0.5] * n, [1.0] * n), plotted)),
         "predict, by rows": (2000, on(data, lambda d: nn.predict(network(500), d[0]))),
         "save and load": (1000, on(network, lambda m: nn.save(m, path) or nn.load(path))),
         "explain, by weights": (
@@ -255,13 +403,15 @@ def cases(folder):
             10,
             plain(lambda n: repr(nn.explain(network(200), [[1] * 20] * n, [[0] * 4] * n))),
         ),
-        "network view and its player": (
+        "Explanation.latex, with symbols": (
             1000,
-            on(lambda n: nn.explain(network(n), [1] * 20, [0] * 4), lambda e: e.draw().player.html),
+            on(partial(explained, symbols={"E": "C"}), lambda e: e.latex),
         ),
-        "a handout": (
-            1000,
-            on(lambda n: nn.explain(network(n), [1] * 20, [0] * 4), lambda e: e.save(pdf)),
+        "network view and its player": (1000, on(explained, lambda e: e.draw().player.html)),
+        "a handout": (1000, on(explained, lambda e: e.save(pdf))),
+        "exercise, by students": (
+            1,
+            plain(lambda n: [set_and_marked(k, f"{folder}/sheet.tex") for k in range(n)]),
         ),
         "a deck of a graph that is cut down": (
             500,
@@ -274,7 +424,7 @@ def cases(folder):
         "Explanation.check, with a slip": (
             1000,
             on(
-                lambda n: nn.explain(network(n), [1] * 20, [0] * 4),
+                explained,
                 lambda e: repr(e.check(dW=[-e.dW[2], e.dW[3]])),
             ),
         ),
@@ -290,6 +440,21 @@ def cases(folder):
             200,
             on(np.ones, grad(lambda x: np.max(np.cumsum(np.log(np.clip(x, 0.1, 2)))))),
         ),
+        "array, log_softmax and axis=": (
+            200,
+            on(leaves, lambda xs: autograd.log_softmax(autograd.array([xs, xs]), axis=0)),
+        ),
+        "value_and_grad, with aux": (
+            1000,
+            on(np.ones, autograd.value_and_grad(lambda x: (x @ x, x), has_aux=True)),
+        ),
+        "np.linalg, by operations": (
+            1000,
+            on(
+                lambda n: np.eye(round(n ** (1 / 3))) + 1,
+                grad(lambda a: np.linalg.slogdet(a)[1] + np.linalg.cholesky(a)[-1, -1]),
+            ),
+        ),
         "jvp and vjp": (
             1000,
             on(np.ones, lambda x: (jvp(np.sin, (x,), (x,)), vjp(np.sin, x)[1](x))),
@@ -297,46 +462,56 @@ def cases(folder):
     }
 
 
-def measure(case, size):
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        work = case(size)
-        gc.collect()
-        seconds, work = once(work), case(size)
-        tracemalloc.start()
+def calls(work):
+    with cProfile.Profile() as profile:
         work()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    return seconds, peak
+    return pstats.Stats(profile).total_calls
 
 
-def measure_in_a_process(name, size):
-    command = [sys.executable, "-m", "benchmarks.sweep", name, str(size)]
-    printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
-    return tuple(map(float, printed.split()))
+def measure(name, meter):
+    """The case's size, then its costs and this process's peaks at 1, 10 and 100 times that."""
+    costs, peaks = [], []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        size, case = cases(folder)[name]
+        case(size)()  # imports
+        gc.freeze()  # or a full collection would be timed over those modules too
+        for factor in FACTORS:
+            work = case(size * factor)
+            gc.collect()
+            costs.append(meter(work))
+            peaks.append(peak_memory())
+    return size, costs, peaks
 
 
-def main():
-    gc.freeze()  # or a full collection would be timed over the peers' modules too
-    with tempfile.TemporaryDirectory() as folder:
-        for name, (size, case) in cases(folder).items():
-            if name in IN_A_PROCESS:
-                run = partial(measure_in_a_process, name)
-            else:
-                run = partial(measure, case)
-                run(size)  # imports
-            times, peaks = zip(*(run(size * k) for k in (1, 10, 100)), strict=True)
-            growth = times[2] / times[1], peaks[2] / peaks[1]
-            steep = "  STEEP" * (max(growth) > STEEP and times[2] > 0.01)
-            print(
-                f"{name}, from {size:,}: {', '.join(map(duration, times))}; "
-                f"{peaks[2] / 1e6:.3g} MB; "
-                f"last step ×{growth[0]:.1f} time, ×{growth[1]:.1f} memory{steep}",
-                flush=True,
-            )
-    gc.unfreeze()
+def report(name, meter):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        size, costs, peaks = process.submit(measure, name, meter).result()
+    _, middle, most = (peak - peaks[0] for peak in peaks)
+    growth = costs[2] / costs[1], most / max(middle, NOISE)
+    unit, shown = ("time", duration) if meter is once else ("calls", "{:,}".format)
+    steep = "  STEEP" if max(growth) > STEEP and costs[2] > 0.01 else ""
+    return (
+        f"{name}, from {size:,}: {', '.join(map(shown, costs))}; {most / 1e6:.3g} MB; "
+        f"last step ×{growth[0]:.1f} {unit}, ×{growth[1]:.1f} memory{steep}"
+    )
 
 
-if __name__ == "__main__":  # one case at one size, for measure_in_a_process
-    _, case = cases("")[sys.argv[1]]
-    case(10)()  # imports
-    print(once(case(int(sys.argv[2]))), peak_memory())
+def main(argv=()):
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.sweep", description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the cases whose names hold one of these")
+    parser.add_argument("--calls", action="store_true", help="count calls, as on a busy machine")
+    options, names = parser.parse_args(argv), list(cases(""))
+    for word in options.words:
+        if not any(word in name for name in names):
+            parser.error(f"no case has {word!r} in its name. They are: {'; '.join(names)}")
+    for name in names:
+        if any(word in name for word in options.words or [""]):
+            print(report(name, calls if options.calls else once), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -162,6 +162,8 @@ class Prompt(cmd.Cmd):
         try:
             step = float(h.removeprefix("h=").replace("−", "-"))
         except ValueError:
+            if name in self.backprop:
+                raise ValueError(f"Give one node and a number, as in nudge {name} 0.01.") from None
             name, step = arg, 1e-3
         self.write(self.backprop.nudge(self._node(name.strip(" ,")), h=step))
 
@@ -323,11 +325,9 @@ class Prompt(cmd.Cmd):
             self.write(f"   … and {len(leaves) - SCREENFUL:,} more: print one by its name")
 
 
-def count_in(arg: str) -> int:
+def count_in(arg: str, of: str = "steps", hint: str = "For a node, use until.") -> int:
     if not arg:
         return 1
     if not arg.isdecimal() or len(arg) > 18 or not int(arg):
-        raise ValueError(
-            f"Give a number of steps, such as 3, not {reprlib.repr(arg)}. For a node, use until."
-        )
+        raise ValueError(f"Give a number of {of}, such as 3, not {reprlib.repr(arg)}. {hint}")
     return int(arg)

@@ -27,7 +27,7 @@ class ScriptPrompt(Prompt):
 
     def do_resume(self, arg: str) -> bool:
         """resume [N | all]  Run the script to its next backward(), its Nth, or its end."""
-        self.next_stop = 0 if arg in ("all", "end") else count_in(arg)
+        self.next_stop = 0 if arg in ("all", "end") else count_in(arg, "calls", "Or give all.")
         return True
 
     def do_quit(self, arg: str) -> bool:

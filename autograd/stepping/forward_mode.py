@@ -26,6 +26,10 @@ class ForwardMode(Pass):
         self, root: Value, wrt: Value | str, *, precision: int = 4, indices: bool = True
     ) -> None:
         super().__init__(root, precision, indices)
+        if isinstance(wrt, Value) and wrt.parents and not root.parents:
+            raise ValueError(
+                "The root is an input. Give the result first, as in ForwardMode(y, x)."
+            )
         self.wrt = self.narrator.wrt = self.node(wrt)
         # A node that does not depend on `wrt` has a tangent of 0, and needs no step.
         ahead = {self.wrt: None}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 from autograd.backward import topological_order
@@ -107,6 +108,8 @@ class Pass:
 
     def step_at(self, k: int) -> Step:
         """Step k, counted from 0, without moving."""
+        if not isinstance(k, Integral):
+            raise TypeError(f"Give a step's number, not {describe(k)}. For a node, use step_of.")
         if not 0 <= k < len(self):
             raise IndexError(f"There is no step {k}: there are {len(self)}, counted from 0.")
         node = self.order[k + 1]
@@ -206,4 +209,4 @@ def _not_a_root(root: object) -> str:
         hint = "Pick one of them, or add them up with autograd.sum."
     else:
         hint = "Compute it from inputs made with Value(...)."
-    return f"The backward pass starts from one Value, not {describe(root)}. {hint}"
+    return f"The root of a pass must be one Value, not {describe(root)}. {hint}"
