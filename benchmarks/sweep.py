@@ -220,6 +220,20 @@ def cases(folder):
         "record, and the first step": (1000, plain(lambda n: repr(Backprop(recorded(n)).step()))),
         "nudge": (1000, on(lambda n: Backprop(chain(n)), lambda b: repr(b.nudge("x")))),
         "as_node": (1000, plain(lambda n: autograd.as_node(chain)(n, Value(0.5)).backward())),
+        "as_node, wide, every step printed": (
+            50,
+            on(
+                lambda n: autograd.as_node(autograd.logsumexp)(leaves(n)),
+                lambda y: [repr(step) for step in Backprop(y)],
+            ),
+        ),
+        "record, by lines of one script": (
+            30,
+            on(
+                lambda n: compile("y = y * 0.5 + 1\n" * n, "lesson", "exec"),
+                autograd.record()(lambda code: exec(code, {"y": Value(1)})),
+            ),
+        ),
         "ForwardMode": (1000, on(chain, lambda y: repr(autograd.ForwardMode(y, "x").step()))),
         "debug": (
             500,

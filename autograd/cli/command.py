@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograd.cli.expressions import read_expression, read_values
-from autograd.cli.prompt import debug
-from autograd.cli.script import prompting, quizzing, run_script
+from autograd.cli.prompt import FAILURES, debug
+from autograd.cli.script import interacting, run_script
 from autograd.stepping import (
     Backprop,
     Terminal,
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         options = _options(words)
         status = _run(options) if script_args is None else _run_script(options, script_args)
         print(end="", flush=True)
-    except (ValueError, OSError, ImportError, RuntimeError) as error:
+    except FAILURES as error:
         if _is_closed_pipe(error):
             # The reader, such as `head`, has had enough. Keep Python's last flush from failing too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -138,13 +138,13 @@ def _run_script(options: argparse.Namespace, args: list[str]) -> int:
         path = os.path.join(folder, options.output)  # the script may have changed its folder
         try:
             draw(Backprop(root, precision=precision).run()).save(path)
-        except (ValueError, OSError, ImportError, RuntimeError) as error:
+        except FAILURES as error:
             raise SystemExit(_complain(error)) from None  # which the script cannot swallow
         terminal.say(f"stepgrad: saved {printable(options.output)}")
         return 0
 
     folder = os.getcwd()
-    stop = (quizzing if options.quiz else prompting)(terminal, precision)
+    stop = interacting(terminal, precision, quiz=options.quiz)
     return run_script(options.expression, args, save if options.output else stop)
 
 

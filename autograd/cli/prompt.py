@@ -16,7 +16,7 @@ from typing import Any
 
 from autograd.cli.quiz import Quiz
 from autograd.stepping.backprop import Backprop
-from autograd.stepping.listing import listing, node_lines, source_listing, stops_on_line
+from autograd.stepping.listing import SCREENFUL, listing, node_lines, source_listing, stops_on_line
 from autograd.stepping.passes import Pass
 from autograd.stepping.sources import Source, source_of, stamp_of
 from autograd.stepping.terminal import Terminal
@@ -34,7 +34,7 @@ SHORT_FORMS = {
     "l": "list", "ll": "source", "bt": "where", "d": "draw", "h": "help", "q": "quit",
     "exit": "quit", "r": "resume",
 }  # fmt: skip
-SCREENFUL = 20
+FAILURES = ValueError, OSError, ImportError, RuntimeError  # shown as one line, with no traceback
 
 
 def debug(
@@ -231,7 +231,7 @@ class Prompt(cmd.Cmd):
         try:
             self.lastcmd = line
             return bool(getattr(self, f"do_{self._command(word or line)}")(arg or ""))
-        except (ValueError, OSError, ImportError, RuntimeError) as error:
+        except FAILURES as error:
             self.lastcmd = last  # a typo is not worth repeating
             self.write(f"*** {printable(str(error))}")
             return False

@@ -22,7 +22,6 @@ You can also type hint, skip, list or quit."""
 TRIES = 2
 MOST_PATHS = 10  # a sum over more is shown, and not asked for
 MOST_OPERANDS = 9
-SCREENFUL = 20
 AT_ONCE, WITH_HINT, SHOWN = "right at once", "right after a hint", "shown"
 
 
@@ -139,7 +138,7 @@ class Quiz:
 
     def _list(self) -> None:
         here = self.backprop.order[self.backprop.position]
-        self.write("\n".join(listing(self.backprop, here, SCREENFUL)))
+        self.write("\n".join(listing(self.backprop, here)))
 
     def _sum_up(self) -> None:
         parts = [f"{self.score[AT_ONCE]} of {self.score.total()} {AT_ONCE}"]

@@ -35,25 +35,20 @@ class ScriptPrompt(Prompt):
         return True
 
 
-def prompting(terminal: Terminal, precision: int) -> Stop:
+def interacting(terminal: Terminal, precision: int, *, quiz: bool) -> Stop:
+    """At the prompt and in the quiz alike, to quit is to stop the script."""
+
     def stop(root: Value) -> int:
         backprop = Backprop(root, precision=precision, indices=not terminal.ascii)
-        prompt = ScriptPrompt(backprop, terminal)
-        prompt.run()
-        if prompt.next_stop is None:
+        if quiz:
+            Quiz(backprop, terminal).run()
+            next_stop = 0 if backprop.done else None
+        else:
+            (prompt := ScriptPrompt(backprop, terminal)).run()
+            next_stop = prompt.next_stop
+        if next_stop is None:
             raise SystemExit(0)
-        return prompt.next_stop
-
-    return stop
-
-
-def quizzing(terminal: Terminal, precision: int) -> Stop:
-    def stop(root: Value) -> int:
-        backprop = Backprop(root, precision=precision, indices=not terminal.ascii)
-        Quiz(backprop, terminal).run()
-        if not backprop.done:  # as at the prompt, to quit is to stop the script
-            raise SystemExit(0)
-        return 0
+        return next_stop
 
     return stop
 

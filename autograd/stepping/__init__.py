@@ -26,7 +26,6 @@ from autograd.stepping.formulas import op_symbol, slope_formulas
 from autograd.stepping.forward_mode import ForwardMode
 from autograd.stepping.listing import forward_lines
 from autograd.stepping.marking.report import Report
-from autograd.stepping.names import name_nodes
 from autograd.stepping.passes import Pass
 from autograd.stepping.recorder import record
 from autograd.stepping.staleness import is_stale
@@ -36,12 +35,11 @@ from autograd.typesetting.notation import (
     checked_precision,
     columns,
     format_number,
-    pretty_name,
     printable,
 )
 
 __all__ = [
     "Backprop", "ForwardMode", "Pass", "Report", "Step", "Term", "Terminal", "checked_precision",
-    "columns", "format_number", "forward_lines", "is_stale", "name_nodes", "op_symbol",
-    "pretty_name", "printable", "record", "slope_formulas",
+    "columns", "format_number", "forward_lines", "is_stale", "op_symbol", "printable", "record",
+    "slope_formulas",
 ]  # fmt: skip

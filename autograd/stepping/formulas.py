@@ -64,6 +64,7 @@ SPELLED_OUT: dict[Op, Callable[..., Any]] = {
     special.digamma_rise: lambda x, d: special.digamma(x + d) - special.digamma(x),
 }
 MOST_TERMS = 4  # of a sum, a dot product or a max that is written out in full
+MOST_OPERANDS = 12  # of any other function, as `as_node` can make of a whole layer
 LONGEST = 300  # characters; a rule with a loop in it could otherwise write without end
 
 
@@ -161,7 +162,7 @@ def forward_formula(node: Value, symbols: Mapping[Value, Math], figures: Figures
         terms = _series(n, lambda k: row(part(k).within(PRODUCT), "·", part(n + k).within(POWER)))
         if isinstance(operands[-1], Value) or operands[-1] or not n:
             terms.append(part(-1).within(PRODUCT))
-    elif isinstance(node.operation, WideOp):
+    elif isinstance(node.operation, WideOp) or len(operands) > MOST_OPERANDS:
         inside = joined(", ", _series(len(operands), lambda k: part(k).math))
         terms = [row(Name(_symbol(node.operation)), Fenced(inside))]
     else:

@@ -15,7 +15,7 @@ from autograd.value import Value
 if TYPE_CHECKING:
     from autograd.stepping.passes import Pass
 
-SOURCE_LINES, WIDEST = 15, 48
+SCREENFUL, SOURCE_LINES, WIDEST = 20, 15, 48
 
 
 def forward_lines(walk: Pass, nodes: Sequence[Value]) -> list[str]:
@@ -33,7 +33,9 @@ def node_lines(walk: Pass, nodes: Sequence[Value], breaks: Collection[Value] = (
     return columns(rows, "<<<<") + note
 
 
-def listing(walk: Pass, centre: Value, most: int, breaks: Collection[Value] = ()) -> list[str]:
+def listing(
+    walk: Pass, centre: Value, most: int = SCREENFUL, breaks: Collection[Value] = ()
+) -> list[str]:
     """The lines of up to `most` nodes around one."""
     nodes = walk.nodes
     shown = _window(next(k for k, node in enumerate(nodes) if node is centre), len(nodes), most)

@@ -21,7 +21,7 @@ from autograd.typesetting import (
     partial,
     row,
     symbol,
-)  # fmt: skip
+)
 from autograd.typesetting.notation import checked_precision, format_number, pretty_name, printable
 from autograd.value import Value
 

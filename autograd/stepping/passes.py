@@ -26,8 +26,6 @@ from autograd.support.wording import counted, describe, shortened
 from autograd.typesetting.notation import checked_precision, printable
 from autograd.value import Value
 
-MOST_LISTED = 20
-
 
 class Pass:
     """What `Backprop` and `ForwardMode` share. Each gives the order, the numbers and the terms."""
@@ -178,7 +176,7 @@ class Pass:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """As a cell's last line, it also lists the nodes around its place."""
-        lines = listing(self, self.order[self.position], MOST_LISTED)
+        lines = listing(self, self.order[self.position])
         printer.text("\n".join([repr(self), self.narrator.fitted("\n".join(lines))]))
 
     @cached_property

@@ -7,10 +7,10 @@ engine does no extra work at all.
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import dis
 import functools
-import itertools
 import sys
 import threading
 import types
@@ -141,9 +141,9 @@ def _users_frames(frame: types.FrameType | None) -> Iterator[types.FrameType]:
 def _targets(code: types.CodeType, offset: int) -> tuple[str, ...]:
     """What the code assigns next, as z or self.z. We look inside, so a wrong one is harmless."""
     names: list[str] = []
-    for before, step in itertools.pairwise(_instructions(code)):
-        if step.offset <= offset:
-            continue
+    steps = _instructions(code)
+    for k in range(bisect.bisect(steps, offset, key=lambda step: step.offset), len(steps)):
+        before, step = steps[k - 1], steps[k]
         if step.opname.startswith(("STORE_FAST", "STORE_NAME", "STORE_DEREF")):
             names += _names_in(step)
         elif step.opname == "STORE_ATTR" and before.opname.startswith("LOAD"):

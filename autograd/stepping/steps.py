@@ -25,7 +25,7 @@ from autograd.typesetting import (
     factor,
     joined,
     row,
-)  # fmt: skip
+)
 from autograd.typesetting.latex import markdown_code, stacked
 from autograd.typesetting.notation import columns, too_wide
 from autograd.value import Value

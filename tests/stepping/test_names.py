@@ -8,7 +8,9 @@ import autograd
 import nn
 from autograd import Backprop, Value
 from autograd.backward import topological_order
-from autograd.stepping import format_number, name_nodes, pretty_name
+from autograd.stepping import format_number
+from autograd.stepping.names import name_nodes
+from autograd.typesetting.notation import pretty_name
 
 
 def names_of(_):  # no variable's name is taken from an underscore

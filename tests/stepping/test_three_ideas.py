@@ -162,3 +162,9 @@ def test_forward_mode_is_drawn_with_tangents():
 def test_forward_mode_needs_a_node_of_the_graph():
     with pytest.raises(ValueError, match="not in this graph"):
         ForwardMode(-Value(1), Value(1))
+
+
+def test_a_step_does_not_list_all_the_operands_of_a_wide_folded_node():
+    xs = [Value(k) for k in range(300)]
+    step = Backprop(as_node(sum, name="total")(xs)).step()
+    assert "total(xs[0], xs[1], …, xs[299])" in repr(step)

@@ -149,7 +149,7 @@ class Marker:
                 off = [abs(x - right.value) for x in (*forms, habit.value(right).value)]
                 own[y] = habit.kept(Estimate(right.value, max(off)))
             slopes = Slopes(list(known), habit)
-            outlets = [Outlet(y, k, own[y], slopes[y][k]) for y, k in self.consumers[node]]
+            outlets = [Outlet(y, k, own[y], slopes.of(y, k)) for y, k in self.consumers[node]]
             return self.judge(node, answer, outlets, habit)
 
         groups = habits_behind([answer]) + (habits_behind(factors) if factors else [])
@@ -158,7 +158,7 @@ class Marker:
     def _outlets(self, node: Value, own: Numbers, habit: Habit) -> list[Outlet]:
         slopes = self.slopes(habit)
         uses = [(y, place) for y, place in self.consumers.get(node, ()) if y in own]
-        return [Outlet(y, place, own[y], slopes[y][place]) for y, place in uses]
+        return [Outlet(y, place, own[y], slopes.of(y, place)) for y, place in uses]
 
     def _expected(self, node: Value, outlets: Sequence[Outlet], habit: Habit) -> Estimate:
         if node is self.order[0]:

@@ -17,7 +17,7 @@ WIDEST = 100  # operands. To move each of them in turn takes the square of their
 KINKED = "relu", "leaky_relu", "abs", "minimum", "maximum"  # books differ on the slope at a kink
 
 
-class Slopes(dict[Value, list[Estimate]]):
+class Slopes:
     """For each node, its slope in each parent.
 
     Rounding is carried through `nodes`, oldest first. Any other slope has only its own error.
@@ -26,6 +26,7 @@ class Slopes(dict[Value, list[Estimate]]):
     def __init__(self, nodes: Sequence[Value], habit: Habit) -> None:
         self.habit = habit
         self.results: dict[Value, Estimate] = {}
+        self._worked: dict[Value, list[Estimate]] = {}
         self.work_through(nodes)
 
     def work_through(self, nodes: Sequence[Value]) -> None:
@@ -33,17 +34,19 @@ class Slopes(dict[Value, list[Estimate]]):
             if 0 < len(node.parents) <= WIDEST and math.isfinite(data_of(node)):
                 # A user's primitive may refuse numbers that it never had.
                 with contextlib.suppress(Exception):
-                    self.results[node], self[node] = self._rerun(node)
+                    self.results[node], self._worked[node] = self._rerun(node)
 
     def result(self, x: Value | float) -> Estimate:
         if not isinstance(x, Value):  # the 2 of x² must stay exact, but a π may be rounded
             return Estimate(x) if is_by_hand(x) else self.habit.value(Estimate(x))
         return self.results.get(x) or self.habit.value(Estimate(data_of(x)))
 
-    def __missing__(self, node: Value) -> list[Estimate]:
+    def of(self, node: Value, place: int) -> Estimate:
+        if node in self._worked:
+            return self._worked[node][place]
         noise = self.habit.noise  # 1 − tanh² is as far off as tanh is, however small it is itself
-        slopes = [self.habit.slope(Estimate(x, noise if x else 0.0)) for x in node.local_grads]
-        return self.setdefault(node, slopes)
+        local = node.local_grads[place]
+        return self.habit.slope(Estimate(local, noise if local else 0.0))
 
     def _rerun(self, node: Value) -> tuple[Estimate, list[Estimate]]:
         """Apply its operation again, with each number in turn moved as far as it may be off."""
@@ -89,8 +92,8 @@ def estimate_slopes(
     slopes.work_through(nodes)
 
     def edges_of(y: Value) -> list[tuple[Value, Estimate]]:
-        edges = enumerate(zip(y.parents, slopes[y], strict=True))
-        return [(x, slope) for place, (x, slope) in edges if not is_cut(y, place, slope)]
+        edges = [(k, x, slopes.of(y, k)) for k, x in enumerate(y.parents)]
+        return [(x, slope) for place, x, slope in edges if not is_cut(y, place, slope)]
 
     grads = sweep(nodes, {root: Estimate(1.0)}, edges_of)
     return slopes.result(root), [grads.get(leaf, Estimate(0.0)) for leaf in leaves]
