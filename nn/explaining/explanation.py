@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import Value
-from autograd.stepping import Report, Terminal
+from autograd.stepping import Terminal
 from autograd.typesetting import Block, Figures, Math, as_latex, as_markdown, as_text, save_document
 from nn.costs import WrittenCost, written_cost
 from nn.explaining.lesson import lesson
@@ -20,6 +20,7 @@ from nn.letters import Letters
 
 if TYPE_CHECKING:
     from autograd.pictures import Picture
+    from nn.tutor.marking import NetworkReport
 
 Array = NDArray[np.float64]
 
@@ -88,7 +89,7 @@ class Explanation:
 
         return draw_network(self, **options)
 
-    def check(self, *, dW: Any = None, db: Any = None, delta: Any = None) -> Report:
+    def check(self, *, dW: Any = None, db: Any = None, delta: Any = None) -> NetworkReport:
         """Mark your own backpropagation. Give lists in layer order, or dicts by layer number.
 
         >>> import nn

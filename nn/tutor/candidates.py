@@ -32,8 +32,13 @@ NEXT_FPRIME = "the derivative of the next layer's activation is used"
 LOST_TWO = "the 2 from the square is lost, which halves the gradient"
 OUTPUTS_SUMMED = "the cost averages over the outputs, and that division is left out"
 SQUARED_ERROR = "{a} − {y} is already {δ} for this cost, and needs no further factor"
+SQUASHED = "{p} − {y} is already {δ} for this cost, and needs no further factor"
+LOGITS = "the outputs are used in place of their probabilities {p}"
+WRONG_AXIS = "the softmax runs over the samples, in place of the classes"
+CLASSES_AVERAGED = "the cost is averaged over the classes, where it should be summed"
+OTHER_RULE = "the derivative of {} is used, which is not this layer's activation"
 Z_FOR_A = "{z}(l−1) is used in place of {a}(l−1)"
-TURNED = "this matrix lies the other way round from your others"
+TURNED = "this matrix lies the other way round, with its rows as columns"
 DIVIDED = "it is divided by the number of samples once too often"
 NO_REST = "the share from the parameters' other uses, as in a penalty, is left out"
 POOLING = SUM_FOR_MEAN, DIVIDED  # one slip, however many arrays it shows in
@@ -98,7 +103,23 @@ def _from_cost(p: RoundedPass, scale: float) -> Candidates:
     found: Candidates = [(slips, p.da * Estimate(k * scale)) for slips, k in factors.items()]
     if e.loss_function is losses.binary_cross_entropy:
         found.append(((SQUARED_ERROR,), p.da * p.fprime(e.L) * Estimate(scale)))
+    if e.cost.p is not None:
+        found += [((slip,), x * Estimate(scale)) for slip, x in _from_probabilities(p)]
     return found
+
+
+def _from_probabilities(p: RoundedPass) -> Iterator[tuple[str, Estimate]]:
+    """What takes the place of p − y, where the cost makes probabilities of the outputs."""
+    e, outputs, n = p.e, p.a[p.e.L], p.e.cost.mean_of
+    y = exactly(np.array([sample.cost.y for sample in e.samples]))
+    chances = Estimate(np.array([sample.cost.p for sample in e.samples]), n * p.da.error)
+    yield SQUASHED, p.da * chances * (Estimate(1.0) - chances)
+    yield LOGITS, (outputs - y) * Estimate(1 / n)
+    if e.loss_function is losses.cross_entropy:
+        yield CLASSES_AVERAGED, p.da * Estimate(1 / y.value.shape[1])
+        if len(e.samples) > 1:
+            down = np.exp(outputs.value - np.logaddexp.reduce(outputs.value, axis=0))
+            yield WRONG_AXIS, Estimate(down, 2 * down * outputs.error.max()) - y
 
 
 def _from_next_layer(p: RoundedPass, l: int, after: Estimate) -> Candidates:
@@ -117,9 +138,10 @@ def _slopes(p: RoundedPass, l: int) -> Iterator[tuple[Slips, Estimate]]:
         yield (FPRIME_AT_A,), p.fprime(l, at="a")
     if name != "linear":
         yield (F_FOR_FPRIME,), p.a[l]
-    if name in RULES_IN_A:
-        slope = RULES_IN_A[name].slope(z.value, z.value)
-        yield (RULE_ON_Z,), p.each(p.habit.kept, Estimate(slope, (1 + 2 * abs(z.value)) * z.error))
+        for other, op in RULES_IN_A.items():
+            slip, x = (RULE_ON_Z, z) if other == name else (OTHER_RULE.format(other), p.a[l])
+            slope = Estimate(op.slope(x.value, x.value), (1 + 2 * abs(x.value)) * x.error)
+            yield (slip,), p.each(p.habit.kept, slope)
     if l < p.e.L and p.z[l + 1].value.shape == z.value.shape and p.names[l + 1] == name:
         yield (NEXT_FPRIME,), p.fprime(l + 1)
 

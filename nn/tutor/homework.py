@@ -6,12 +6,12 @@ import hashlib
 import numbers
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from autograd.stepping import Report, Terminal
+from autograd.stepping import Terminal
 from autograd.support.wording import checked_count
 from autograd.typesetting import (
     Block,
@@ -32,6 +32,7 @@ from nn.checks import as_list
 from nn.explaining import Explanation, explain
 from nn.explaining.lesson import lesson
 from nn.layers import MLP
+from nn.tutor.marking import NetworkReport, check
 from nn.tutor.problems import CURVES, draw_problem
 
 WIDEST, DEEPEST = 8, 5  # neurons in a layer, and layers of weights
@@ -52,11 +53,12 @@ def exercise(
     activation: Activation = "sigmoid",
     loss: Callable[[Any, Any], Any] = losses.half_squared_error,
     lr: float | None = 0.5,
+    symbols: Mapping[str, str] | None = None,
 ) -> Exercise:
     """One step of backpropagation to work by hand, with round numbers and only lively neurons.
 
     A seed gives the same problem on every machine and in every release. With `lr=None`, the
-    problem ends at the gradients.
+    problem ends at the gradients. `symbols` are a course's own letters, as in `explain`.
 
     >>> problem = exercise(2, [3, 2], seed="a secret-Ada")
     >>> problem.explanation.W[2].shape
@@ -73,7 +75,7 @@ def exercise(
     cost, last = next((kind for known, *kind in COSTS if known is loss), ("squared", name))
     x, y, weights, biases = draw_problem(_as_text(seed), widths, name, cost)
     model = MLP.from_arrays(weights, biases, activation=name, output_activation=last)
-    return Exercise(explain(model, list(map(float, x)), y, loss=loss, lr=lr, precision=4))
+    return Exercise(explain(model, list(map(float, x)), y, loss=loss, lr=lr, symbols=symbols))
 
 
 def _as_text(seed: object) -> str:
@@ -104,15 +106,19 @@ class Exercise:
     def __init__(self, explanation: Explanation) -> None:
         self.explanation = explanation
 
-    def check(self, *, dW: Any = None, db: Any = None, delta: Any = None) -> Report:
+    def check(self, *, dW: Any = None, db: Any = None, delta: Any = None) -> NetworkReport:
         """Mark the answers, as `Explanation.check` does."""
-        return self.explanation.check(dW=dW, db=db, delta=delta)
+        return check(self.explanation, is_homework=True, dW=dW, db=db, delta=delta)
 
-    def save(self, path: str | os.PathLike[str], *, answers: bool = False) -> None:
-        """Write the sheet or, with `answers=True`, the worked key, as .pdf or .tex."""
+    def save(self, path: str | os.PathLike[str], *, answers: bool = False, name: str = "") -> None:
+        """Write the sheet or, with `answers=True`, the worked key, as .pdf or .tex.
+
+        A student's `name` stands under the title.
+        """
         if not isinstance(answers, bool | np.bool_):  # the text "no" would print the key
             raise TypeError(f"answers must be True or False, not {answers!r}.")
-        save_document(path, self._title(answers), list(self._page(answers)))
+        whose = [Paragraph(f"For {name}")] if name else []
+        save_document(path, self._title(answers), [*whose, *self._page(answers)])
 
     def __repr__(self) -> str:
         return Terminal().fitted(as_text([Heading(self._title(False)), *self._page(False)]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from autograd.stepping.marking import (
     is_by_hand,
     told_apart,
 )
-from autograd.typesetting import Block, Figures, Math, Paragraph
+from autograd.typesetting import Block, Figures, Math, Paragraph, row
 from nn import formulas
 from nn.explaining import lesson
 from nn.tutor import work
@@ -31,17 +31,26 @@ if TYPE_CHECKING:
 SMALL = 2000  # samples × weights. Nobody works more by hand.
 
 
+class NetworkReport(Report):
+    """`.ok` judges only what was given, and `.missing` lists the rest, as in ("dW", 2)."""
+
+    def __init__(
+        self, mistakes: list[Mistake], write: Callable[[], list[Block]], found: Inquiry
+    ) -> None:
+        super().__init__(mistakes, write)
+        every = ((name, l) for name in ("delta", "dW", "db") for l in getattr(found.e, name))
+        self.missing = [key for key in every if key not in found.reading.arrays]
+
+
 @np.errstate(all="ignore")
-def check(e: Explanation, **arrays: Any) -> Report:
+def check(e: Explanation, *, is_homework: bool = False, **arrays: Any) -> NetworkReport:
     given = {name: items for name, items in arrays.items() if items is not None}
-    found = _search(e, given)
+    search = functools.partial(_search, e, is_homework)
+    found = search(given)
     # With layers of one size, only the numbers can tell that a list runs backwards.
     backwards = work.reversals(e, given) if found.best[0].doubts else {}
     for names in dict.fromkeys([tuple(backwards), *zip(backwards)]):
-        if (
-            names
-            and not _search(e, given | {name: backwards[name] for name in names}).best[0].doubts
-        ):
+        if names and not search(given | {name: backwards[name] for name in names}).best[0].doubts:
             raise ValueError(work.BACKWARDS.format(names[0]))
     accounts = sorted(found.best, key=lambda s: [(-x.layer, x.formula) for x in s.steps])
     rivals = list(zip(*(account.steps for account in accounts), strict=True))
@@ -50,13 +59,17 @@ def check(e: Explanation, **arrays: Any) -> Report:
     @np.errstate(all="ignore")
     def write() -> list[Block]:
         text = _failed(found, accounts[0], mistakes) if mistakes else _passed(found)
-        return [*text, *_on_layout(found)]
+        # These two are for code, which numbers its layers its own way and will meet other data.
+        caveats = [Paragraph(work.NUMBERING)] if mistakes else _unrevealed(found)
+        return [*text, *([] if is_homework else caveats), *_on_layout(found)]
 
-    return Report(mistakes, write)
+    return NetworkReport(mistakes, write, found)
 
 
-def _search(e: Explanation, given: Mapping[str, Any]) -> Inquiry:
+def _search(e: Explanation, is_homework: bool, given: Mapping[str, Any]) -> Inquiry:
     readings = work.readings(e, given)
+    if is_homework:  # the sheet shows which way a square matrix lies
+        del readings[1:]
     if not readings[0].arrays:
         raise ValueError("There is nothing to mark. Give dW, db or delta, or several of them.")
     pairs = [(x, work.right_array(e, *key)) for key, x in readings[0].arrays.items()]
@@ -131,9 +144,14 @@ def _passed(found: Inquiry) -> Iterator[Block]:
         left += [x for l in ([None] if is_all else missing) for x in (", ", _symbol(e, name, l))]
     if left:
         yield Paragraph("Not given, and so not marked: ", *left[1:], ".")
-    unrevealed, unseen = found.unrevealed(), []
+
+
+def _unrevealed(found: Inquiry) -> Iterator[Block]:
+    e, given, unrevealed, unseen = found.e, found.reading.arrays, found.unrevealed(), []
     for slip in COMMONEST:
         layers = sorted({step.layer for step in unrevealed if slip in step.slips}, reverse=True)
+        if "{f}" in slip:  # a linear layer has no f′ to get wrong
+            layers = [l for l in layers if e.activations[l] != "linear"]
         if slip == SUM_FOR_MEAN and (layers or all(name == "delta" for name, _ in given)):
             why = " (there is only one sample)" if len(e.samples) == 1 else ""
             unseen += [slip + why] if e.reduction != "sum" else []
@@ -190,6 +208,8 @@ def _done_right(found: Inquiry, account: Account) -> Iterator[Block]:
             if not slips and (factor := _common_factor(theirs, ours)):
                 times = figures.of(factor)
                 yield Paragraph("Each number in that array is ", times, " times what it should be.")
+            elif not slips and formula == 1:
+                yield _check_forward_pass(e, figures)
     if len(e.samples) > 1:
         yield Paragraph(f"Here is the step for sample {k + 1}, with its own cost:")
     if formula < 3:
@@ -200,6 +220,16 @@ def _done_right(found: Inquiry, account: Account) -> Iterator[Block]:
     if len(e.samples) > 1:
         whole, *parts = (getattr(each, name)[l] for each in (e, *e.samples))
         yield formulas.over_samples(e, e.symbols(name[1], l), parts, whole, figures)
+
+
+def _check_forward_pass(e: Explanation, figures: Figures) -> Paragraph:
+    """We never see the student's forward pass, and an error there first shows in formula 1."""
+    E = e.symbols("E")
+    whole = f"The {e.reduction} over the samples" if len(e.samples) > 1 else "It"
+    return Paragraph(
+        "Check your forward pass first. The cost here is ", row(E, " = ", e.cost.formula()),
+        f". {whole} should come to ", figures.of(e.loss.data), ".",
+    )  # fmt: skip
 
 
 def _common_factor(theirs: Array, ours: Array) -> float | None:

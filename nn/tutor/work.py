@@ -1,11 +1,13 @@
 """A student's arrays, in whatever layout their code has, read into ours.
 
 Ours has a row of `delta` for each sample, a row of `dW` for each neuron, and `db` as one row.
+Text, as from a spreadsheet, is read into that layout row by row.
 """
 
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -80,7 +82,14 @@ def _by_layer(e: Explanation, name: str, items: Any) -> dict[int, Array]:
         numbered = {int(l): items[l] for l in items}
     else:
         numbered = _numbered(name, items, layers, e.L)
-    return {l: _array(x, f"{name} of layer {l}") for l, x in numbered.items() if x is not None}
+    arrays = {}
+    for l, x in numbered.items():
+        what, text = f"{name} of layer {l}", _text_of(x)
+        if text:
+            arrays[l] = _typed(text, what, right_array(e, name, l).shape)
+        elif text is None and x is not None:
+            arrays[l] = _array(x, what)
+    return arrays
 
 
 def _numbered(name: str, items: Any, layers: list[int], L: int) -> dict[int, Any]:
@@ -100,6 +109,29 @@ def _numbered(name: str, items: Any, layers: list[int], L: int) -> dict[int, Any
         f"{name} must list an array for each of the layers {layers}, but {found}. "
         f"For only some layers, give a dict, as in {name}={{{L}: ...}}. {NUMBERING}"
     )
+
+
+def _text_of(x: Any) -> str | None:
+    """One cell of a spreadsheet, or lists of cells, as one text. None for anything else."""
+    if isinstance(x, list | tuple) and x:
+        cells = [text for text in map(_text_of, x) if text is not None]
+        return " ".join(cells).strip() if len(cells) == len(x) else None
+    return x.strip() if isinstance(x, str) else None
+
+
+def _typed(text: str, what: str, shape: tuple[int, ...]) -> Array:
+    if "." not in text and re.search(r"\d,\d", text):  # 0,5 could be one number or two
+        raise ValueError(f"{what} is {describe(text)}. Write decimals with a point, as in 0.5.")
+    words = re.findall(r"[^\s,;()\[\]]+", re.sub("[−–]", "-", text))
+    try:
+        numbers = np.array([float(word) for word in words])
+    except ValueError:
+        raise ValueError(f"{what} must hold only numbers, but it is {describe(text)}.") from None
+    if numbers.size != np.prod(shape):
+        raise ValueError(
+            f"{what} has {counted(numbers.size, 'number')}, but needs {np.prod(shape)}, row by row."
+        )
+    return numbers.reshape(shape)
 
 
 def _array(x: Any, what: str) -> Array:
@@ -144,7 +176,7 @@ def _layouts(e: Explanation, name: str, given: dict[int, Array]) -> list[Reading
 
 
 def _wrong_shape(name: str, l: int, x: Array, shape: tuple[int, ...]) -> str:
-    needed = f"the shape {shape}, or {shape[::-1]}"
+    needed = "the shape " + ", or ".join(map(str, dict.fromkeys([shape, shape[::-1]])))
     if 1 in shape:
         needed = f"{counted(max(shape), 'number')}, as a column, a row or a flat vector"
     each = {"dW": "weight", "db": "neuron, over all samples", "delta": "neuron and sample"}[name]

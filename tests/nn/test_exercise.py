@@ -128,3 +128,47 @@ def test_a_pdf_holds_no_answer_either(tmp_path):
 def test_what_cannot_be_set_is_refused(options, words):
     with pytest.raises((TypeError, ValueError), match=words):
         nn.exercise(**{"n_in": 2, "sizes": [2, 2], "seed": 0} | options)
+
+
+def test_a_sheet_has_the_courses_letters_and_the_students_name(tmp_path):
+    problem = nn.exercise(2, [3, 2], seed=SEED, symbols={"E": "C"})
+    problem.save(tmp_path / "sheet.tex", name="Ada Lovelace")
+    assert "For Ada Lovelace" in (tmp_path / "sheet.tex").read_text("utf-8")
+    assert "∂C/∂W" in str(problem) and "∂E" not in str(problem)
+    assert givens(problem) == givens(nn.exercise(2, [3, 2], seed=SEED))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        lambda rows: "; ".join(map(" ".join, rows)).replace("-", "−"),
+        lambda rows: str(rows).replace("'", ""),
+        lambda rows: ",".join(cell for row in rows for cell in row),
+        lambda rows: rows,
+    ],
+)
+def test_answers_may_be_text_as_from_a_spreadsheet(typed):
+    problem = nn.exercise(2, [3, 2], seed=SEED)
+
+    def text(arrays, sign=1):
+        cells = {l: np.char.mod("%.4f", sign * np.atleast_2d(x)) for l, x in arrays.items()}
+        return {l: typed(x.tolist()) for l, x in cells.items()}
+
+    e = problem.explanation
+    report = problem.check(dW=text(e.dW), db=text(e.db), delta=text(e.delta))
+    assert str(report) == "Layers 3 and 2 are right." and not report.missing
+    assert problem.check(dW=text(e.dW, -1)).mistakes[0].causes[0] == "the sign is wrong"
+
+
+def test_what_was_left_blank_is_listed():
+    problem = nn.exercise(2, [3, 2], seed=SEED)
+    e = problem.explanation
+    report = problem.check(dW={2: "", 3: e.dW[3]}, delta=e.delta)
+    assert report.ok and report.missing == [("dW", 2), ("db", 2), ("db", 3)]
+
+
+def test_a_square_matrix_must_lie_as_on_the_sheet():
+    problem = nn.exercise(2, [2, 2], seed=SEED)
+    e = problem.explanation
+    report = problem.check(dW={l: x.T for l, x in e.dW.items()}, delta=e.delta)
+    assert "other way round" in report.mistakes[0].causes[0]

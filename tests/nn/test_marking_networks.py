@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 
 import autograd
 import nn
@@ -160,7 +161,10 @@ def test_a_list_from_the_output_back_is_refused(sizes):
         ({"db": {1: [1, 2, 3]}}, "input is layer 1"),
         ({"dW": {"dW1": 0}}, "has the key 'dW1'"),
         ({"dW": {2: np.ones(6)}}, r"shape \(3, 2\), or \(2, 3\)"),
-        ({"delta": {3: ["1", "2"]}}, "array of numbers"),
+        ({"delta": {3: ["1", "two"]}}, "only numbers"),
+        ({"delta": {3: ["1", ""]}}, "has 1 number, but needs 2"),
+        ({"delta": {3: "0,5"}}, "with a point"),
+        ({"delta": {3: " "}}, "nothing to mark"),
         ({"delta": {3: [1, None]}}, "array of numbers"),
     ],
 )
@@ -235,3 +239,49 @@ def test_marking_a_wide_layer_needs_no_matrix_of_neurons_by_neurons():
     finally:
         tracemalloc.stop()
     assert places(report) == [(2, 3)] and peak < 8 * n * n
+
+
+def classifier(last=lambda z, Y: softmax(z, 1) - Y, slope=lambda a: 1 - a**2):
+    """A tanh network and its gradients, with a batch in rows and a mean, as students write it."""
+    rng = np.random.default_rng(0)
+    X, Y = rng.normal(size=(6, 4)), np.eye(3)[rng.integers(3, size=6)]
+    W1, W2 = rng.normal(size=(4, 5)), rng.normal(size=(5, 3))
+    a = np.tanh(X @ W1)
+    d2 = last(a @ W2, Y) / len(X)
+    model = nn.MLP.from_arrays([W1.T, W2.T], None, activation="tanh")
+    return (model, X, Y), [X.T @ (d2 @ W2.T * slope(a)), a.T @ d2]
+
+
+@pytest.mark.parametrize(
+    ("bug", "place", "words"),
+    [
+        ({"last": lambda z, Y: z - Y}, (3, 1), "in place of their probabilities"),
+        ({"last": lambda z, Y: softmax(z, 0) - Y}, (3, 1), "runs over the samples"),
+        ({"last": lambda z, Y: (softmax(z, 1) - Y) / 3}, (3, 1), "averaged over the classes"),
+        ({"last": lambda z, Y: ((p := softmax(z, 1)) - Y) * p * (1 - p)}, (3, 1), "already δ"),
+        ({"slope": lambda a: a * (1 - a)}, (2, 2), "derivative of sigmoid"),
+    ],
+)
+def test_the_slips_of_a_softmax_classifier_are_named(bug, place, words):
+    problem, dW = classifier(**bug)
+    report = nn.explain(*problem, loss=nn.cross_entropy).check(dW=dW)
+    assert places(report) == [place] and words in report.mistakes[0].causes[0]
+    assert "first weights are those of layer 2" in str(report)
+
+
+def test_a_needless_slope_is_named_under_a_cost_that_takes_logits_too():
+    problem, dW = classifier(lambda z, Y: (expit(z) - Y) * expit(z) * expit(-z) / 3)
+    report = nn.explain(*problem, loss=nn.binary_cross_entropy_with_logits).check(dW=dW)
+    assert "already δ" in report.mistakes[0].causes[0]
+
+
+def test_a_linear_layer_has_no_slope_to_warn_of():
+    problem, dW = classifier()
+    assert str(nn.explain(*problem, loss=nn.cross_entropy).check(dW=dW)) == (
+        "Layers 3 and 2 are right."
+    )
+
+
+def test_with_the_loss_left_at_its_default_the_report_says_which_cost_it_took():
+    problem, dW = classifier()
+    assert "The cost here is E = ½" in str(nn.explain(*problem).check(dW=dW))
