@@ -54,12 +54,18 @@ def with_explanation(canvas: Canvas, top: Point, step: str, others: Sequence[str
 
 
 def notes_on(circuit: Circuit, graph: Sequence[Value], centre: Value | None) -> dict[str, str]:
-    """By their ids: what was left out, where a NaN began, and whether the numbers have changed."""
+    """By their ids: what was left out, where a NaN began, and whether the numbers have changed.
+
+    A "hint" tells whoever wrote the code how to draw more, so a deck leaves it out.
+    """
     notes = {}
     if len(circuit.ids) < len(graph):
         notes["note-left-out"] = _left_out(circuit, graph, centre)
-    if circuit.first_nan is not None:
-        notes["note-nan"] = _first_nan(circuit, circuit.first_nan)
+        notes["hint-left-out"] = _how_to_see_more(circuit, graph)
+    if (nan := circuit.first_nan) is not None:
+        notes["note-nan"] = _first_nan(circuit, nan)
+        if nan not in circuit.ids:
+            notes["hint-nan"] = f"To see it, draw with around={circuit.narrator.names[nan]!r}."
     if circuit.stale or _leaves_have_changed(graph):
         notes["note-changed"] = (
             f"{CHANGED}. Computed values and slopes are those from then. "
@@ -72,8 +78,7 @@ def _first_nan(circuit: Circuit, node: Value) -> str:
     narrator = circuit.narrator
     is_value = circuit.shows_nan_value(node)
     where = truncated(str(narrator.definition(node) if is_value else narrator.gradient(node)), 200)
-    hint = "" if node in circuit.ids else f" To see it, draw with around={narrator.names[node]!r}."
-    return f"The first NaN is at {where}.{hint}"
+    return f"The first NaN is at {where}."
 
 
 def _leaves_have_changed(graph: Sequence[Value]) -> bool:
@@ -94,7 +99,7 @@ def _left_out(circuit: Circuit, graph: Sequence[Value], centre: Value | None) ->
     return (
         f"Showing {len(circuit.ids):,} of {len(graph):,} nodes, near {place}. "
         f"Left out: {counted(kinds.total(), 'node')} "
-        f"({', '.join(shortened(listed, 4, keep=(4, 0)))}). {_how_to_see_more(circuit, graph)}"
+        f"({', '.join(shortened(listed, 4, keep=(4, 0)))})."
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.resources import files
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from autograd.pictures.canvas import Point, Size
 from autograd.pictures.close_ups import close_ups
 from autograd.pictures.frames import Frame, Recording
 from autograd.pictures.listing import Listing
+from autograd.pictures.markup import text_width
+from autograd.pictures.rendering import with_plain_indices
 from autograd.typesetting.typst import PREAMBLE, as_pdf, as_typst, string
 
 WIDTH, HEIGHT, GAP = 904, 446, 20  # points, under the title
@@ -27,8 +29,10 @@ class Arrangement(NamedTuple):
     close_up: Size | None = None  # its room on the slide, next to the whole picture
 
 
-def deck(recording: Recording, svgs: Sequence[str]) -> bytes:
+def deck(recording: Recording) -> bytes:
     """The PDF. The pictures all have one size."""
+    hints = [id for id in recording.canvas.parts if id.startswith("hint-")]
+    svgs = [with_plain_indices(_with_circled_dots_apart(svg)) for svg in recording.svgs(hints)]
     picture = Size(*map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', svgs[0])[:2]))
     frames, arrangement, corners = recording.frames, _whole(picture), []
     if arrangement.scale < SMALLEST_SCALE:
@@ -47,6 +51,24 @@ def deck(recording: Recording, svgs: Sequence[str]) -> bytes:
     template = files("autograd.pictures").joinpath("deck.typ").read_text(encoding="utf-8")
     source = PREAMBLE + _settings(arrangement, picture, size) + template + "\n".join(slides)
     return as_pdf(source, {str(k): svg for k, svg in enumerate(svgs)})
+
+
+def _with_circled_dots_apart(svg: str) -> str:
+    """Each ⊙ as a text of its own. Helvetica has none, so Typst would reset its whole line."""
+
+    def apart(line: re.Match[str]) -> str:
+        start, look, size, before, after = line.groups()
+        middle = float(start) + text_width(before, float(size))  # which errs on the wide side
+        # Both sides are anchored at the sign, so an error in that width cannot open a gap.
+        pieces = ("end", -0.4, before), ("middle", 0, "⊙"), ("start", 0.4, after)
+        return "".join(
+            f'<text xml:space="preserve" text-anchor="{anchor}" '
+            f'x="{middle + shift * float(size):.2f}"{look}>{words}</text>'
+            for anchor, shift, words in pieces
+        )
+
+    tag = r'<text [^>]*\bx="([^"]+)"([^>]*font-size="([^"]+)"[^>]*)>'
+    return re.sub(tag + "([^<⊙]*)⊙([^<]*)</text>", apart, svg)
 
 
 def _whole(picture: Size) -> Arrangement:

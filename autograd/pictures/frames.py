@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from autograd.pictures.canvas import Canvas, Looks
@@ -46,11 +47,12 @@ class Recording:
         """The DOT of frame k. Nothing that a later frame reveals is in it."""
         return self.canvas.dot(self._looks(k))
 
-    def svgs(self) -> list[str]:
-        """The SVG of every frame, from one run of Graphviz."""
-        return self.canvas.svgs([self._looks(k) for k in range(len(self.frames))])
+    def svgs(self, without: Collection[str] = ()) -> list[str]:
+        """The SVG of every frame, from one run of Graphviz. Any parts may be left out of all."""
+        return self.canvas.svgs([self._looks(k, without) for k in range(len(self.frames))])
 
-    def _looks(self, k: int) -> Looks:
+    def _looks(self, k: int, without: Collection[str] = ()) -> Looks:
         frame = self.frames[k]
         waiting = {id for later in self.frames[k + 1 :] for id in later.reveal}
-        return self.canvas.looks(waiting, set(frame.focus), set(frame.conceal), frame.backward)
+        conceal = {*frame.conceal, *without}
+        return self.canvas.looks(waiting, set(frame.focus), conceal, frame.backward)

@@ -2,6 +2,7 @@
 
 A node `n3` has the parts `n3-name`, `n3-value` and `n3-grad`, and the first NaN has `n3-nan`.
 An edge `e0` may have `e0-local`, and in its own step it has `e0-back` and `e0-share`.
+If it was not picked, `e0-plain` stands in for it until the forward pass makes that choice.
 """
 
 from __future__ import annotations
@@ -93,8 +94,10 @@ class Painter:
     def _paint_edge(self, id: str, edge: Edge) -> None:
         look = {"style": "dotted", "penwidth": "1.8"} if self.circuit.is_cut(edge) else {}
         self._paint_wire(id, **look)
+        source, target, _ = self.wiring.wires[id]
+        if self.circuit.terms and self.circuit.is_cut(edge):
+            self.canvas.line(f"{id}-plain", (source, target), self.wiring.path(id), True, **WIRE)
         if self.circuit.terms and not self.circuit.is_forward:
-            source, target, _ = self.wiring.wires[id]
             look = WIRE | look | {"class": "passing"}
             self.canvas.line(
                 f"{id}-back", (target, source), self.wiring.path(id)[::-1], True, **look

@@ -14,7 +14,7 @@ from autograd.pictures.arguments import checked_flag
 from autograd.pictures.deck import deck
 from autograd.pictures.frames import Recording
 from autograd.pictures.player import Player, open_in_browser
-from autograd.pictures.rendering import render, render_svgs, with_plain_indices
+from autograd.pictures.rendering import render, render_svgs
 from autograd.support.files import checked_ending, write_atomically
 from autograd.support.notebook import display, in_notebook
 
@@ -70,9 +70,7 @@ class Picture:
         if not checked_flag(frames, "frames") or ending == ".html":  # a player has them anyway
             write_atomically(path, self._content(ending))
         elif ending == ".pdf":
-            recording = self.player.recording
-            svgs = [with_plain_indices(svg) for svg in recording.svgs()]
-            write_atomically(path, deck(recording, svgs))
+            write_atomically(path, deck(self.player.recording))
         else:
             files = self._contents_of_frames(ending)
             for numbered, content in zip(_numbered(Path(path), len(files)), files, strict=True):

@@ -40,10 +40,19 @@ class Director:
         in_turn = sorted(ids, key=lambda node: (walk.turn_of(node), node is walk.order[0]))
         steps = {node: self._step(node) for node in in_turn}
         origins = {id: self._origin(node, steps[node]) for node, id in ids.items()}
+        self._swap_plain_edges([*forward, *steps.values(), *origins.values()])
         start = 0
         if position is not None:
             start = len(forward) - 1 + sum(walk.turn_of(node) <= position for node in ids)
         return Recording(self.canvas, [*forward, *steps.values()], origins, start)
+
+    def _swap_plain_edges(self, frames: list[Frame]) -> None:
+        """An edge that was not picked looks like any other, up to the frame that picks."""
+        for id in self.circuit.edges:
+            if plain := self._drawn([id], "-plain"):
+                picks = next(k for k, frame in enumerate(frames) if id in frame.focus)
+                for k, frame in enumerate(frames):
+                    frame.conceal += [id] if k < picks else plain
 
     def _drawn(self, ids: Iterable[str], *parts: str) -> list[str]:
         """The ids of these parts of each, as far as the style has them. "" is the thing itself."""
@@ -60,7 +69,8 @@ class Director:
         """What is revealed with a node's value."""
         own = self._drawn([self.circuit.ids[node]], "", "-value", "-out")
         slopes = self._drawn(self.into[node], "-local")
-        return [*own, *self.out_of[node], *slopes, *self._alarm(node, in_value=True)]
+        edges = self._drawn(self.out_of[node], "", "-plain")
+        return [*own, *edges, *slopes, *self._alarm(node, in_value=True)]
 
     def _leaves(self) -> Frame:
         leaves, narrator = [node for node in self.circuit.ids if not node.op], self.circuit.narrator

@@ -70,7 +70,7 @@ def _as_it_stands(
         notes["note-marks"] = note_on(walk, wrong, one_result=len(ends) == 1)
     if nan is not None and not circuit.shows_nan_value(nan) and not is_nan(nan.grad):
         circuit.first_nan = None  # backward() has yet to make it
-        del notes["note-nan"]
+        notes = {id: note for id, note in notes.items() if not id.endswith("-nan")}
     painter = STYLES[circuit.style](circuit)
     add_caption(painter, notes)
     return painter.canvas.dot()
@@ -84,5 +84,6 @@ def _at_a_step(
     canvas = with_explanation(recording.canvas, bottom, sweep.explain(current), others)
     frames = recording.frames
     if current not in circuit.ids:  # then that frame is about another node
-        frames = [dataclasses.replace(frame, focus=[], conceal=[]) for frame in frames]
+        plain = [id for id in canvas.parts if id.endswith("-plain")]
+        frames = [dataclasses.replace(frame, focus=[], conceal=plain) for frame in frames]
     return Recording(canvas, frames, {}).still(recording.start)

@@ -191,14 +191,18 @@ def recap(view: View) -> list[Block]:
     """The four formulas, for the last layer and the one before."""
     one, L = view.one, view.one.L
     l = max(L - 1, 2)
-    blocks: list[Block] = [Equation(formulas.delta(one, L), remark=["At the output"])]
+    blocks: list[Block] = [Equation(formulas.delta(one, L), remark=["Formula 1, at the output"])]
     if l < L:
-        blocks.append(Equation(formulas.delta(one, l), remark=["Back through each layer"]))
+        blocks.append(Equation(formulas.delta(one, l), remark=["Formula 2, back through a layer"]))
     weights = row(formulas.weight_gradient(one, l), formulas.PLUS_R if view.needs_r(l) else "")
-    blocks.append(Equation(weights, remark=["At each layer's parameters"]))
+    blocks.append(Equation(weights, remark=["Formula 3, for the weights"]))
     if l in one.db:
         rest = "" if formulas.holds(one.delta[l], one.db[l]) else formulas.PLUS_R
-        blocks.append(Equation(row(formulas.bias_gradient(one, l), rest)))
+        blocks.append(
+            Equation(
+                row(formulas.bias_gradient(one, l), rest), remark=["Formula 4, for the biases"]
+            )
+        )
     return blocks
 
 

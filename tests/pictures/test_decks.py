@@ -6,8 +6,9 @@ import sys
 import pytest
 
 import nn
-from autograd import Value, draw, record
+from autograd import Value, draw, maximum, record
 from tests.networks import mazur
+from tests.pictures.reading import groups, outline
 from tests.printing import needs, pages_of
 
 
@@ -76,3 +77,36 @@ def test_a_long_line_of_code_wraps_and_leaves_the_working_its_size(tmp_path):
         y = Value(77) * len("a long line of the teacher's own, which is too wide for its column")
     saved(draw(y), tmp_path)
     assert min(sizes_of("teacher&apos;s", tmp_path / "deck.pdf", 2)) > 13
+
+
+def test_a_slide_says_what_was_left_out_but_not_how_to_draw_it(tmp_path):
+    y = Value(-1).sqrt()
+    for _ in range(6):
+        y = y * 2
+    picture = draw(y, max_nodes=2)
+    last = saved(picture, tmp_path)[-1]
+    assert "Left out" in last and "first NaN" in last and "around=" not in last
+    assert picture.svg.count("around=") == 2
+
+
+def test_a_formula_with_a_circled_dot_keeps_the_font_of_its_neighbours(tmp_path):
+    nn.explain(*mazur()).draw().save(tmp_path / "deck.pdf", frames=True)
+    needs("pdftohtml")
+    command = ["pdftohtml", "-xml", "-stdout", "-i", "-f", "17", tmp_path / "deck.pdf"]
+    page = subprocess.check_output(command, encoding="utf-8")
+    families = dict(re.findall(r'<fontspec id="(\d+)"[^>]* family="([^"]+)"', page))
+    texts = re.findall(r'<text [^>]*font="(\d+)">(.*?)</text>', page)
+
+    def fonts_of(words):
+        return {families[font] for font, text in texts if words in text}
+
+    assert fonts_of("−(y − a") == fonts_of("Thicker") != set()
+
+
+def test_an_edge_is_dotted_only_from_the_frame_that_passes_it_over():
+    x, w = Value(2), Value(3)
+    picture = draw(maximum(x * 5, w) * 2)
+    edges = [groups(frame, "edge").values() for frame in picture.frames]
+    dotted = [sum("stroke-dasharray" in outline(edge) for edge in each) for each in edges]
+    assert dotted == [0, 0] + [1] * (len(edges) - 2)
+    assert {len(each) for each in edges} == {4}

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import nn
-from autograd import Backprop, Value, draw, record
+from autograd import Backprop, Value, draw, maximum, record
 from tests.networks import three_three_two
 from tests.pictures.playing import counter, press, words
 from tests.pictures.reading import two_paths
@@ -198,3 +198,14 @@ def test_the_marked_expression_goes_down_the_source_and_then_back_up(play):
         [total], [total], ["u.tanh()"], ["é * 3", total], [f"{leaf} + 1"],
     ]  # fmt: skip
     assert page.locator(".source b").count() == 0
+
+
+def test_an_edge_that_is_not_picked_looks_plain_until_the_choice_is_made(play):
+    player = play(draw(maximum(Value(2) * 5, Value(3) * 1)))
+    dotted = []
+    for _ in range(4):
+        paths = player.locator("svg .edge path[stroke-dasharray]")
+        looks = paths.evaluate_all("all => all.map(x => getComputedStyle(x).visibility)")
+        dotted.append(looks.count("visible"))
+        press(player, "ArrowRight")
+    assert dotted == [0, 0, 0, 1]
