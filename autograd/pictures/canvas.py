@@ -35,6 +35,11 @@ def size_of(lines: Sequence[Words]) -> Size:
     return Size(max(line.width for line in lines), sum(line.height for line in lines))
 
 
+def size_of_svg(svg: str) -> Size:
+    """In points, of which an inch has 72."""
+    return Size(*map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', svg)[:2]))
+
+
 class Part(NamedTuple):
     """One of Graphviz's nodes or, if it has `ends`, one of its edges."""
 
@@ -63,6 +68,11 @@ class Canvas:
         twin = Canvas()
         twin.parts = dict(self.parts)
         return twin
+
+    def drawn(self, owners: Iterable[str], *kinds: str) -> list[str]:
+        """The ids of these parts of each, as far as there are any. "" is the owner itself."""
+        wanted = (f"{owner}-{kind}" if kind else owner for owner in owners for kind in kinds)
+        return [id for id in wanted if id in self.parts]
 
     def shape(self, id: str, at: Point, width: float, height: float, **look: str) -> None:
         self.parts[id] = Part(_box(at, width, height), {"label": "", **look})

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from autograd.pictures.canvas import Point, Size
+from autograd.pictures.canvas import Point, Size, size_of_svg
 from autograd.pictures.close_ups import close_ups
 from autograd.pictures.frames import Frame, Recording
 from autograd.pictures.listing import Listing
@@ -33,7 +33,7 @@ def deck(recording: Recording) -> bytes:
     """The PDF. The pictures all have one size."""
     hints = [id for id in recording.canvas.parts if id.startswith("hint-")]
     svgs = [with_plain_indices(_with_circled_dots_apart(svg)) for svg in recording.svgs(hints)]
-    picture = Size(*map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', svgs[0])[:2]))
+    picture = size_of_svg(svgs[0])
     frames, arrangement, corners = recording.frames, _whole(picture), []
     if arrangement.scale < SMALLEST_SCALE:
         closer = _with_close_up(picture)

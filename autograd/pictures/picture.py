@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import base64
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from autograd.pictures.arguments import checked_flag
+from autograd.pictures.canvas import size_of_svg
 from autograd.pictures.deck import deck
 from autograd.pictures.frames import Recording
 from autograd.pictures.player import Player, open_in_browser
@@ -100,16 +100,11 @@ class Picture:
             return [svg.encode() for svg in self.player.recording.svgs()]
         return _contents([frame.dot for frame in self.frames], ending)
 
-    def _size(self) -> tuple[float, float]:
-        """Its width and height in points, of which an inch has 72."""
-        width, height = re.findall(r'(?:width|height)="([\d.]+)pt"', self.svg)[:2]
-        return float(width), float(height)
-
     def _repr_html_(self) -> str:
         """It shrinks to fit the cell while it can still be read, and beyond that it scrolls."""
         # An <img>, because a notebook that is not trusted shows no <svg>.
         source = "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
-        least = SMALLEST_SCALE * self._size()[0]
+        least = SMALLEST_SCALE * size_of_svg(self.svg).width
         return (
             f'<div style="overflow-x: auto"><img src="{source}" alt="A computation graph" '
             f'style="max-width: 100%; min-width: {least:.0f}pt"></div>'

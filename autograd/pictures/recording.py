@@ -49,15 +49,10 @@ class Director:
     def _swap_plain_edges(self, frames: list[Frame]) -> None:
         """An edge that was not picked looks like any other, up to the frame that picks."""
         for id in self.circuit.edges:
-            if plain := self._drawn([id], "-plain"):
+            if plain := self.canvas.drawn([id], "plain"):
                 picks = next(k for k, frame in enumerate(frames) if id in frame.focus)
                 for k, frame in enumerate(frames):
                     frame.conceal += [id] if k < picks else plain
-
-    def _drawn(self, ids: Iterable[str], *parts: str) -> list[str]:
-        """The ids of these parts of each, as far as the style has them. "" is the thing itself."""
-        wanted = (id + part for id in ids for part in parts)
-        return [id for id in wanted if id in self.canvas.parts]
 
     def _alarm(self, node: Value, *, in_value: bool) -> list[str]:
         """The marks of the first NaN, if this is the frame that makes it."""
@@ -67,9 +62,9 @@ class Director:
 
     def _computed(self, node: Value) -> list[str]:
         """What is revealed with a node's value."""
-        own = self._drawn([self.circuit.ids[node]], "", "-value", "-out")
-        slopes = self._drawn(self.into[node], "-local")
-        edges = self._drawn(self.out_of[node], "", "-plain")
+        own = self.canvas.drawn([self.circuit.ids[node]], "", "value", "out")
+        slopes = self.canvas.drawn(self.into[node], "local")
+        edges = self.canvas.drawn(self.out_of[node], "", "plain")
         return [*own, *edges, *slopes, *self._alarm(node, in_value=True)]
 
     def _leaves(self) -> Frame:
@@ -98,16 +93,16 @@ class Director:
             title, arrows, conceal, subjects = "Forward mode", edges, [], [node]
         else:
             edges = self.out_of[node]
-            title, arrows, conceal = "Backward pass", self._drawn(edges, "-back"), edges
+            title, arrows, conceal = "Backward pass", self.canvas.drawn(edges, "back"), edges
             subjects = [term.consumer for term in step.terms[:MOST_PATHS]] if step else [node]
-        shared = [edge for edge in edges if self._drawn([edge], "-share")]
+        shared = [edge for edge in edges if self.canvas.drawn([edge], "share")]
         return Frame(
             f"{title}: step {step.number:,} of {len(self.sweep.walk):,}" if step else title,
             self.sweep.working(node),
             reveal=[f"{id}-grad", *self._alarm(node, in_value=False)],
-            focus=[id, *arrows, *self._drawn(shared, "-share")],
+            focus=[id, *arrows, *self.canvas.drawn(shared, "share")],
             backward=True,
-            conceal=[*conceal, *self._drawn(shared, "-local")],
+            conceal=[*conceal, *self.canvas.drawn(shared, "local")],
             sources=self._sources(subjects),
         )
 

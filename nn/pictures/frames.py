@@ -46,14 +46,14 @@ class Story:
         self._put_up(of_kind(self.canvas, "name", "symbol"))
         example = view.weights_into(view.units(self.layers[0])[0])[:2][-1:]
         ends = [unit.id for p in example for unit in (p.unit, p.source) if unit]
-        focus = [*ends, *self._drawn(_ids(example), "ahead")]
+        focus = [*ends, *self.canvas.drawn(_ids(example), "ahead")]
         self._add("The network, and the names of its weights", working.names(view), focus)
         for l in self.layers:
             self._label([f"layer{l}", *_ids(view.parameters(l))], "value")
         inputs = _ids(view.units(1))
-        self._take_down(self._drawn(inputs, "symbol"))
+        self._take_down(self.canvas.drawn(inputs, "symbol"))
         self._put_up(
-            self._drawn(inputs, "a", "bad_a"), of_kind(self.canvas, "y"), ["layer1-forward"]
+            self.canvas.drawn(inputs, "a", "bad_a"), of_kind(self.canvas, "y"), ["layer1-forward"]
         )
         self._add("The weights, the input and the target", working.givens(view), inputs)
 
@@ -61,8 +61,10 @@ class Story:
         view = self.view
         for unit in self.neurons:
             self._take_down([f"{unit.id}-symbol"])
-            self._put_up(self._drawn([unit.id], "z", "a", "bad_a"), [f"layer{unit.l}-forward"])
-            focus = [unit.id, *self._drawn(_ids(view.weights_into(unit)), "ahead")]
+            self._put_up(
+                self.canvas.drawn([unit.id], "z", "a", "bad_a"), [f"layer{unit.l}-forward"]
+            )
+            focus = [unit.id, *self.canvas.drawn(_ids(view.weights_into(unit)), "ahead")]
             self._add(f"Forward: {_place(unit)}", working.forward(view, unit), focus)
         focus = ["cost", *(f"{unit.id}-cost-ahead" for unit in view.units(view.one.L))]
         self._put_up(["cost-forward"], of_kind(self.canvas, "p"))
@@ -89,7 +91,7 @@ class Story:
 
     def _show_delta(self, units: list[Unit]) -> None:
         l = units[0].l
-        self._put_up(self._drawn(_ids(units), "shade", "delta", "bad_delta"))
+        self._put_up(self.canvas.drawn(_ids(units), "shade", "delta", "bad_delta"))
         self._put_up(
             [f"layer{l}-backward"], of_kind(self.canvas, "scale") if l == self.view.one.L else []
         )
@@ -98,7 +100,7 @@ class Story:
 
     def _flow_back(self, title: str, blocks: list[Block], subject: str, into: list[Unit]) -> None:
         edges = self._edges_out_of(into)
-        self._add(title, blocks, [subject, *self._drawn(edges, "back", "turned")], back=True)
+        self._add(title, blocks, [subject, *self.canvas.drawn(edges, "back", "turned")], back=True)
         self.frames[-1].conceal += edges
 
     def _give_gradients(self) -> None:
@@ -110,7 +112,7 @@ class Story:
                 for start in range(0, len(parameters), MOST_GRADIENTS):
                     some = parameters[start : start + MOST_GRADIENTS]
                     self._label(_ids(some), "grad")
-                    focus = [unit.id, *self._drawn(_ids(some), "back")]
+                    focus = [unit.id, *self.canvas.drawn(_ids(some), "back")]
                     title = f"Gradients: the weights into {_place(unit)}"
                     self._add(title, working.gradients(view, some), focus, back=True)
         self._add("One pass back gave every gradient", working.recap(view), back=True)
@@ -130,7 +132,7 @@ class Story:
         view = self.view
         self._forget_the_sample()
         for l in self.layers:
-            updated = self._drawn(_ids(view.parameters(l)), "updated")
+            updated = self.canvas.drawn(_ids(view.parameters(l)), "updated")
             self._take_down(id.removesuffix("-updated") for id in updated)
             self._put_up(updated)
             title = f"Update: a step against the gradient in layer {l}"
@@ -142,7 +144,7 @@ class Story:
     def _change_layer(self, l: int, kind: str, title: str, blocks: list[Block]) -> None:
         """Relabel a whole layer, and mark the parameters that are worked out beside it."""
         self._label([f"layer{l}", *_ids(self.view.parameters(l))], kind)
-        bands = self._drawn(_ids(working.examples(self.view, l)), "back")
+        bands = self.canvas.drawn(_ids(working.examples(self.view, l)), "back")
         self._add(title, blocks, [self.view.units(l)[0].id, *bands], back=True)
 
     def _forget_the_sample(self) -> None:
@@ -158,7 +160,7 @@ class Story:
             origins[unit.id] = Frame(
                 f"Where the gradient of {view.symbol('z', *unit)} came from",
                 working.delta(view, unit),
-                focus=[unit.id, *self._drawn(edges, "back", "turned")],
+                focus=[unit.id, *self.canvas.drawn(edges, "back", "turned")],
                 backward=True,
                 conceal=[*others, *edges],
             )
@@ -182,13 +184,8 @@ class Story:
 
     def _label(self, owners: list[str], kind: str) -> None:
         """Give each of them this kind of label, in place of the one that it has."""
-        self._take_down(self.revealed.intersection(self._drawn(owners, *COLOURS)))
-        self._put_up(self._drawn(owners, kind))
-
-    def _drawn(self, owners: Iterable[str], *kinds: str) -> list[str]:
-        """The ids of these parts of each, as far as the canvas has them."""
-        wanted = (f"{owner}-{kind}" for owner in owners for kind in kinds)
-        return [id for id in wanted if id in self.canvas.parts]
+        self._take_down(self.revealed.intersection(self.canvas.drawn(owners, *COLOURS)))
+        self._put_up(self.canvas.drawn(owners, kind))
 
     def _edges_out_of(self, units: list[Unit]) -> list[str]:
         to_cost = [f"{unit.id}-cost" for unit in units if unit.l == self.view.one.L]

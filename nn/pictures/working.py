@@ -198,11 +198,8 @@ def recap(view: View) -> list[Block]:
     blocks.append(Equation(weights, remark=["Formula 3, for the weights"]))
     if l in one.db:
         rest = "" if formulas.holds(one.delta[l], one.db[l]) else formulas.PLUS_R
-        blocks.append(
-            Equation(
-                row(formulas.bias_gradient(one, l), rest), remark=["Formula 4, for the biases"]
-            )
-        )
+        biases = row(formulas.bias_gradient(one, l), rest)
+        blocks.append(Equation(biases, remark=["Formula 4, for the biases"]))
     return blocks
 
 
