@@ -9,8 +9,6 @@ from pytest import approx
 
 import nn
 from autograd import NotCompiledWarning, exp, grad, jit, log, sin, take
-from autograd.compiler.passes.fusing import Fused
-from autograd.compiler.passes.plan import Plan, groups
 from autograd.compiler.runtime import cache, jitted, tiering
 from autograd.compiler.runtime.path import CallPath
 from autograd.compiler.runtime.rows.path import RowPath
@@ -277,14 +275,20 @@ def test_a_path_is_not_built_for_the_calls_that_fail_its_first_guard(builds):
     assert len(builds) == 1
 
 
-def test_a_long_run_of_short_loops_is_known_to_be_slow_to_build():
-    def estimate_per_step(steps):
-        def f(x):
-            for _ in range(steps):
-                x = x * 0.99 + 0.01
-            return x
+@pytest.mark.parametrize(("shape", "rows"), [((128,), None), ((50, 10), "stack")])
+def test_short_loops_are_not_unrolled_which_would_be_slow_to_build(monkeypatch, shape, rows):
+    llvm = pytest.importorskip("llvmlite.binding")
+    texts, add = [], llvm.ExecutionEngine.add_module
+    monkeypatch.setattr(
+        llvm.ExecutionEngine, "add_module", lambda e, code: texts.append(str(code)) or add(e, code)
+    )
 
-        fused = Fused(jit(f).program(np.ones(128)), 128, "single")
-        return tiering.build_cost(Plan(fused, groups(fused))) / steps
+    def f(x):
+        for _ in range(20):
+            x = x * 0.99 + 0.01
+        return x
 
-    assert estimate_per_step(50) > 3 * estimate_per_step(5)
+    fast, x = jit(f, rows=rows, shared=(), backend="native"), np.zeros(shape)
+    fast(x), fast(x)
+    assert fast(x) == approx(np.full(shape, 1 - 0.99**20))
+    assert "".join(texts).count("fmul") == 20

@@ -13,6 +13,7 @@ from autograd.engine.arrays import Array
 
 NO_ROWS = np.empty(0, np.intp)
 LARGE_BATCH = 1 << 20  # stands for any batch too large to be one block
+MOST_INLINED = 32  # steps of exp, sin and their kin, which take LLVM 10 ms each unless called
 
 
 def round_up(n: int, multiple: int) -> int:

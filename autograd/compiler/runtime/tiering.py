@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import functools
 import importlib
-import itertools
 import os
 import re
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from autograd.compiler.backends.jobs import MOST_INLINED
 from autograd.compiler.passes.plan import Map, Outer, Plan, PlanStep, Product
 from autograd.compiler.runtime.account import CostAccount
 from autograd.support.collector import without_garbage_collection
@@ -25,9 +25,7 @@ T = TypeVar("T")
 # Rough nanoseconds to build: to start, and for each scalar operation, step, loop and product.
 BUILD_START, BUILD_OPERATION, BUILD_STEP, BUILD_LOOP, BUILD_PRODUCT = 80e6, 30e3, 400e3, 3e6, 20e6
 # For exp, sin or their kin on a vector: written out or, where there are many, as a call.
-BUILD_FUNCTION, BUILD_CALL, MOST_INLINED = 10e6, 2e6, 32
-BUILD_UNROLLED = 12e3  # for each vector of a short loop, times the steps that it is built with
-MOST_UNROLLED, LONGEST_RUN = 20, 100
+BUILD_FUNCTION, BUILD_CALL = 10e6, 2e6
 _ARITHMETIC = set(
     "add sub mul div neg abs sqrt sign relu leaky_relu minimum maximum where identity "
     "less at_most equal unequal gated_mul".split()
@@ -63,23 +61,13 @@ class Tiering(Generic[T]):
 
 
 def build_cost(plan: Plan) -> float:
-    """LLVM unrolls short loops of arithmetic, and its time then grows as the square of a run."""
     functions = sum(map(_is_function, plan.steps()))
-    cost, function = 0.0, BUILD_FUNCTION if functions <= MOST_INLINED else BUILD_CALL
-    for is_arithmetic, group in itertools.groupby(plan.steps(), _is_arithmetic):
-        steps = list(group)
-        cost += sum(_step_cost(step, function if _is_function(step) else 0) for step in steps)
-        if is_arithmetic:
-            cost += sum(map(_unrolled, steps)) * min(len(steps), LONGEST_RUN) * BUILD_UNROLLED
-    return cost
-
-
-def _is_arithmetic(step: PlanStep) -> bool:
-    return isinstance(step, Map) and step.op.name in _ARITHMETIC
+    function = BUILD_FUNCTION if functions <= MOST_INLINED else BUILD_CALL
+    return sum(_step_cost(step, function if _is_function(step) else 0) for step in plan.steps())
 
 
 def _is_function(step: PlanStep) -> bool:
-    return isinstance(step, Map) and not _is_arithmetic(step)
+    return isinstance(step, Map) and step.op.name not in _ARITHMETIC
 
 
 def _step_cost(step: PlanStep, function: float) -> float:
@@ -89,13 +77,6 @@ def _step_cost(step: PlanStep, function: float) -> float:
     if step.out.per_row and width <= 3:  # each number has its own instructions
         return width * (BUILD_STEP + function)
     return BUILD_LOOP + function if width > 1 else BUILD_STEP
-
-
-def _unrolled(step: PlanStep) -> float:
-    """How many vectors its loop may be unrolled into. Over rows, each number is about three."""
-    width = step.out.index.size
-    turns, vectors = (width, 3) if step.out.per_row else (width / 8, 1)
-    return turns * vectors if width > 3 and turns <= MOST_UNROLLED else 0
 
 
 def chosen(backend: str | None) -> str | None:

@@ -12,6 +12,8 @@ import numpy as np
 from autograd.engine.arrays import Array
 
 DOUBLE, INT, BOOL, POINTER, BYTE, INT32, VOID = "double", "i64", "i1", "ptr", "i8", "i32", "void"
+# A module ends with this, and a loop that LLVM must not unroll points to it.
+NO_UNROLLING = '!0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}}'
 
 
 def type_of(kind: str, lanes: int) -> str:
@@ -244,7 +246,12 @@ class IRFunction:
             self.ret(value)
 
     def range(
-        self, start: Reg | int, stop: Reg | Local | int, step: Reg | int = 1
+        self,
+        start: Reg | int,
+        stop: Reg | Local | int,
+        step: Reg | int = 1,
+        *,
+        may_unroll: bool = True,
     ) -> Iterator[Reg]:
         """A loop in the generated code. The body of a `for` over it is written once."""
         counter, top = Local(self.alike(start)[0]), self._fresh()
@@ -253,14 +260,16 @@ class IRFunction:
         with self.when(index < (stop.get() if isinstance(stop, Local) else stop)):
             yield index
             counter.set(index + step)
-            self.lines.append(f"br label %{top}")
+            self.lines.append(f"br label %{top}" + ("" if may_unroll else ", !llvm.loop !0"))
 
-    def tiles(self, count: int, size: int) -> Iterator[tuple[Reg, int]]:
+    def tiles(self, count: int, size: int, *, may_unroll: bool = True) -> Iterator[tuple[Reg, int]]:
         """The start and size of each tile: a loop over the whole ones, then the remainder."""
         whole = count - count % size
         if whole == size:
             yield self.constant(0), size
         elif whole:
-            yield from ((start, size) for start in self.range(0, whole, size))
+            yield from (
+                (start, size) for start in self.range(0, whole, size, may_unroll=may_unroll)
+            )
         if count > whole:
             yield self.constant(whole), count - whole

@@ -21,6 +21,7 @@ from autograd.compiler.backends.native.ir import (
     DOUBLE,
     INT,
     INT32,
+    NO_UNROLLING,
     POINTER,
     VOID,
     IRFunction,
@@ -107,7 +108,7 @@ def _text(functions: list[IRFunction]) -> str:
         declarations.pop(fn.name, None)
     # A special function comes with its definition, of which each part has its own copy.
     heads = [text.replace("define ", "define internal ", 1) for text in declarations.values()]
-    return "\n".join([*heads, *(fn.text() for fn in functions)])
+    return "\n".join([*heads, *(fn.text() for fn in functions), NO_UNROLLING])
 
 
 class Compiled:

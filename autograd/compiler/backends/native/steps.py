@@ -2,6 +2,9 @@
 
 A step with no instruction, and a product large enough for BLAS, calls back to the NumPy back end,
 which works on the same memory.
+
+LLVM may not unroll a short loop over a step's elements. It would write out every turn for little
+gain, and its time to build would then grow as the square of the number of steps.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.compiler.backends.jobs import round_up
+from autograd.compiler.backends.jobs import MOST_INLINED, round_up
 from autograd.compiler.backends.native import products
 from autograd.compiler.backends.native.algorithms import called
 from autograd.compiler.backends.native.instructions import apply, has_instructions
@@ -39,9 +42,7 @@ from autograd.engine.operation import TABLE, Op
 UNROLLED = 3  # steps this narrow keep their results in registers
 LONGEST_RUN = 100
 INTERLEAVED = 4
-MOST_INLINED = (
-    32  # steps of exp, sin and their kin. Each takes LLVM about 10 ms, unless it is a call.
-)
+SHORT_LOOP = 32  # turns
 BLAS_FROM = 30_000_000  # multiplications in one product, from which BLAS is the faster
 _LONG = {TABLE[name] for name in "exp expm1 log log1p log2 sin cos tanh sigmoid softplus".split()}
 
@@ -205,7 +206,8 @@ class Loops:
                 self._scatter(scope, step, read, rows, lanes)
                 continue
             count = step.out.shape[0]
-            for i in range(count) if _is_unrolled(step) else fn.range(0, count):
+            is_long = count > SHORT_LOOP
+            for i in range(count) if _is_unrolled(step) else fn.range(0, count, may_unroll=is_long):
                 result, address = self._element(scope, step, i, read, rows), step.out.start + i
                 if isinstance(address, int):
                     regs[address] = result
@@ -241,7 +243,7 @@ class Loops:
         """With no rows, the lanes are the step's own elements."""
         fn, count = scope.fn, step.out.shape[0]
         if isinstance(step, Map):
-            for i, lanes in fn.tiles(count, self.lanes):
+            for i, lanes in fn.tiles(count, self.lanes, may_unroll=count > SHORT_LOOP * self.lanes):
                 operands = [self._shared_vector(scope, place, i, lanes) for place in step.operands]
                 scope.shared.at(i + step.out.start).store(self._apply(step.op, operands).number())
             return
