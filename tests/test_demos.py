@@ -67,6 +67,18 @@ def test_fit_ode(run):
     assert numbers_after("Found rates:", run("fit_ode")) == approx([1.1, 0.4, 0.1, 0.4], rel=0.05)
 
 
+def test_fit_state_space(run):
+    text = run("fit_state_space")
+    from_statsmodels = {  # UnobservedComponents on the same readings, with a numerical Hessian
+        "reading": [0.82880, 0.05355],
+        "level": [0.28941, 0.08464],
+        "slope": [0.05250, 0.01084],
+        "season": [0.14826, 0.02935],
+    }
+    for name, expected in from_statsmodels.items():
+        assert numbers_after(f"{name} noise:", text)[:2] == approx(expected, abs=3e-4)
+
+
 def test_fit_curve(run):
     text = run("fit_curve")
     for name in ("amplitude:", "decay:", "frequency:", "log noise:"):
