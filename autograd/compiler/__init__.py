@@ -12,7 +12,7 @@ It knows no calculus. Derivatives come from running the ordinary engine on symbo
 
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.cache import NotCompiledWarning
-from autograd.compiler.runtime.jitted import jit
+from autograd.compiler.runtime.decorator import jit
 from autograd.compiler.runtime.loops.scan import scan
 from autograd.compiler.runtime.rows.batched import Batched, Data, RowError
 from autograd.compiler.runtime.rows.updates import Descent, Update

@@ -4,6 +4,7 @@ import inspect
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -32,7 +33,7 @@ def spy(monkeypatch, owner, name):
 @pytest.fixture
 def tapes(monkeypatch):
     """Gives the tape of each trace so far."""
-    calls = spy(monkeypatch, cache, "_trace")
+    calls = spy(monkeypatch, cache, "record_program")
     return lambda: [args[-2] for args in calls]
 
 
@@ -164,6 +165,30 @@ def test_a_few_dozen_paths_that_recur_are_all_compiled(tapes, options):
 
     work()
     assert plain_runs(five_ifs, work) == 0 and len(tapes()) == 32
+
+
+def test_a_few_shapes_that_recur_are_all_compiled_with_no_warning():
+    fast = jit(grad(vectorised))
+
+    def work():
+        for size in range(300, 800, 50):
+            x = RANDOM.ravel()[:size]
+            np.testing.assert_allclose(fast(x), np.exp(x) * (1 + x))
+
+    for _ in range(20):
+        work()
+    assert plain_runs(vectorised, work) == 0
+
+
+@pytest.mark.parametrize(
+    ("make", "culprit"),
+    [(int, "an argument of type int"), (np.ones, "the shape or dtype"), (pd.Series, "type Series")],
+)
+def test_the_warning_names_the_argument_that_changes(make, culprit):
+    fast = jit(lambda x, other: x * float(type(other) is int))
+    with pytest.warns(NotCompiledWarning, match=culprit):
+        for n in range(100):
+            assert fast(2.0, make(n)) == (2 if make is int else 0)
 
 
 @quietly

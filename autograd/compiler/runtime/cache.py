@@ -7,36 +7,28 @@ leave symbols in the user's lists.
 
 from __future__ import annotations
 
-import contextlib
 import math
 import operator
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Collection
+from typing import Any
 
-import numpy as np
-
-from autograd import ops
 from autograd.compiler.program import Program
-from autograd.compiler.runtime import measuring
+from autograd.compiler.runtime import blame, measuring
 from autograd.compiler.runtime.account import CostAccount
-from autograd.compiler.runtime.forks import Forks, LocatingTape
 from autograd.compiler.runtime.hosting import Host
+from autograd.compiler.runtime.recording import Outcome, Traceable, record_program
+from autograd.compiler.runtime.recording import agree as agree
 from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
-from autograd.compiler.trace.symbols import NotTraceable, Symbol, Tape
+from autograd.compiler.trace.symbols import NotTraceable, Tape
 from autograd.engine.nonfinite import warn
 from autograd.support.collector import without_garbage_collection
 from autograd.value import Value, serials
 
-Observe = Callable[..., Any]
 MOST_PATHS = 64  # beyond which the least used one goes
 FREE_MISSES, MOST_MISSES = 2, 64  # runs that show more code to watch, and so end with no trace
 WORTH_COUNTING = 100  # operations on all paths, from which a plain run's time must be known
-KEEPS_CHANGING = "changes from call to call"
-MOST_CHECKED = 2000  # operations, for which a new program is compared on other inputs too
-_OTHER_RESULT = "a second run, on stand-ins for its numbers, gave another result"
-_NOT_FINITE = "many of its calls meet an inf, a NaN or a large int, and must run as written"
 
 
 class NotCompiledWarning(UserWarning):
@@ -47,34 +39,6 @@ def warn_not_compiled(name: str, reason: str, warned: set[str]) -> None:
     if reason and not warned:
         warned.add(reason)
         warn(f"{name} runs as plain Python, because {reason}.", NotCompiledWarning)
-
-
-class Outcome(NamedTuple):
-    """What a plain run gave."""
-
-    result: Any
-    numbers: Sequence[Any] = ()  # the result, spread out
-    obstacle: str | None = None  # "" for one that needs no warning
-
-
-class Traceable(Protocol):
-    """One call of a function."""
-
-    precision: float  # how far a plain run may be from the same run in float64
-    n_inputs: int
-
-    def inputs(self) -> Sequence[float]: ...
-
-    def run_plainly(self, is_unchanged: Callable[[], bool], observe: Observe) -> Outcome:
-        """It calls the user's function as `observe(f, *args)`."""
-
-    def keep_whole(self, length: float) -> None:
-        """Do not trace each number of the arrays that are long enough for a loop of this length."""
-
-    def run_traced(self, tape: Tape) -> Sequence[Any]: ...
-
-    def neighbours(self, affordable: int) -> Iterator[Traceable]:
-        """Calls like this one, on which to test its program."""
 
 
 class PathCache:
@@ -99,7 +63,7 @@ class PathCache:
         self.refused = False
         self.meter = measuring.Meter()
         self.checking = 0.0  # rough nanoseconds to check the watch
-        self._skips_vectorised, self._forks = skips_vectorised, Forks()
+        self._skips_vectorised, self._forks = skips_vectorised, blame.Forks()
         self._new_host = new_host
         self._shortest_loop = math.inf  # of the compiled calls that the first path made
         self._ran: list[Any] = []  # functions that only a run showed
@@ -112,7 +76,7 @@ class PathCache:
         watch = self.watch
         if watch is None or watch.holds():
             return watch is not None
-        self.account.why_it_traces = lambda: f"{watch.snapshot.what_changed()} {KEEPS_CHANGING}"
+        self.account.why_it_traces = lambda: blame.changes(watch.snapshot.what_changed())
         return False
 
     def current_watch(self) -> Watch:
@@ -199,14 +163,16 @@ class PathCache:
     def _measured_trace(
         self, call: Traceable, plain: Outcome, observer: Observer, watch: Watch
     ) -> Program | None:
-        meter, tape = self.meter, (LocatingTape if self.paths else Tape)(watch.must_be_finite)
+        meter, tape = self.meter, (blame.LocatingTape if self.paths else Tape)(watch.must_be_finite)
         usual_limit = tape.most_operations
         host, has_loops = self._new_host(), self._shortest_loop < math.inf
         if self._skips_vectorised and not has_loops:
             tape.most_operations = min(meter.longest_trace(), usual_limit)
         is_cut_short = tape.most_operations < min(call.n_inputs, usual_limit)
         try:
-            program = None if is_cut_short else _trace(call, plain, observer, watch, tape, host)
+            program = (
+                None if is_cut_short else record_program(call, plain, observer, watch, tape, host)
+            )
         except NotTraceable:
             is_cut_short = tape.most_operations < min(tape.size, usual_limit) and watch.holds()
             if not is_cut_short:
@@ -233,8 +199,8 @@ class PathCache:
         """Keep what a warning will need, if traces like this one go unused."""
         self.account.note_trace()
         if program is None:
-            self.account.why_it_traces = lambda: _NOT_FINITE
-        elif isinstance(tape, LocatingTape):
+            self.account.why_it_traces = lambda: blame.NOT_FINITE
+        elif isinstance(tape, blame.LocatingTape):
             self._forks.note(tape, program, [path.program for path in self.paths])
             self.account.why_it_traces = self._forks.describe
 
@@ -248,56 +214,3 @@ def can_trace(name: str, account: CostAccount, warned: set[str]) -> bool:
 
 def _change(watch: Watch) -> str | None:
     return None if watch.holds() else f"it changes outer state ({watch.snapshot.what_changed()})"
-
-
-@np.errstate(all="ignore")
-def _trace(
-    call: Traceable, plain: Outcome, observer: Observer, watch: Watch, tape: Tape, host: Host
-) -> Program | None:
-    with contextlib.closing(tape):
-        try:
-            results = host.on(tape).run(observer.trace, call.run_traced, tape)
-        except Exception as error:
-            reason = f"tracing it raised {type(error).__name__}: {str(error).rstrip('.')}"
-            raise NotTraceable(reason if tape.obstacle is None else tape.obstacle) from None
-        if tape.obstacle is not None:
-            raise NotTraceable(tape.obstacle)
-        if not tape.repeatable:
-            return None
-        found = [x.number if isinstance(x, Symbol) else x for x in results]
-        if not agree(found, plain.numbers, call.precision, tape):
-            raise NotTraceable(_OTHER_RESULT)
-        program = tape.program(results)
-        # A function of rows reads its outer state as it is when it runs, and not as it was then.
-        if program.calls_out() and not agree(program.run(call.inputs()) or [], found, 1e-6, tape):
-            raise NotTraceable("it changes what a function of rows reads, after calling it")
-        if watch.holds():
-            _test_nearby(program, call, tape, host)
-        return program
-
-
-def _test_nearby(program: Program, call: Traceable, tape: Tape, host: Host) -> None:
-    """One agreement may be luck, as when an array of ints happens to cut off nothing."""
-    for other in call.neighbours(MOST_CHECKED // max(program.size(), 1)):
-        found = program.run(other.inputs())
-        if found is None or not np.isfinite(found).all():
-            continue
-        try:
-            plain = host.run(other.run_plainly, lambda: False, operator.call)
-        except Exception:  # we have left the function's domain
-            continue
-        if not agree(found, plain.numbers, call.precision, tape):
-            raise NotTraceable(_OTHER_RESULT)
-
-
-def agree(results: Sequence[Any], expected: Sequence[Any], precision: float, tape: Tape) -> bool:
-    found, wanted = np.array(results, float), np.array(expected, float)
-    if found.shape != wanted.shape:
-        return False
-    if np.allclose(found, wanted, precision, 0, equal_nan=True):
-        return True
-    # NumPy adds floats in another order than objects, which shows when large terms cancel.
-    sums = [x for x in tape.known.values() if x.op in (ops.add, ops.sub, ops.total, ops.dot)]
-    sizes = np.abs([getattr(term, "number", term) for x in sums for term in x.operands])
-    slack = precision**2 * sizes[np.isfinite(sizes)].max(initial=0)
-    return bool(np.allclose(found, wanted, precision, slack, equal_nan=True))

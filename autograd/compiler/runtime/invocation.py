@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.runtime.arguments import Arguments
-from autograd.compiler.runtime.cache import Observe, Outcome
 from autograd.compiler.runtime.loops.long_arrays import LongArray
 from autograd.compiler.runtime.loops.stacks import Stack
+from autograd.compiler.runtime.recording import Observe, Outcome
 from autograd.compiler.trace import integers
 from autograd.compiler.trace.symbols import Tape
 from autograd.compiler.trace.typed import dtype_of

@@ -1,21 +1,19 @@
-"""`jit`: the same answers as the plain function, faster."""
+"""A jitted function, which sends each call to a program, a new trace or the plain function."""
 
 from __future__ import annotations
 
 import functools
 import itertools
 import math
-import numbers
-from collections.abc import Callable, Iterable
-from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
+from typing import Any
 
 from autograd.compiler import cpython
 from autograd.compiler.program import Program
 from autograd.compiler.runtime import measuring, tiering
 from autograd.compiler.runtime.account import ALLOWANCE, MARGIN, CostAccount
 from autograd.compiler.runtime.arguments import Arguments
+from autograd.compiler.runtime.blame import NewKinds
 from autograd.compiler.runtime.cache import (
-    KEEPS_CHANGING,
     PathCache,
     can_trace,
     warn_not_compiled,
@@ -38,69 +36,6 @@ ENTRY_CALL, ENTRY_LEAF, GENERAL_CALL, GENERAL_LEAF = 200, 30, 10e3, 700
 AFTER_A_REST = ALLOWANCE / 40  # the balance with which we try again
 SLOW_CHECK = 5e3  # of outer state, which is then worth a warning
 
-P = ParamSpec("P")
-Rest = ParamSpec("Rest")
-R = TypeVar("R", covariant=True)
-Rows = Literal["sum", "mean", "stack"]
-Backend = Literal["numpy", "native"] | None
-
-
-class JittedFunction(Protocol[P, R]):
-    """What a type checker sees: the function's own signature, as a method too."""
-
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
-    def program(self, *args: P.args, **kwargs: P.kwargs) -> Program: ...
-    def __get__(
-        self: JittedFunction[Concatenate[Any, Rest], R], instance: Any, owner: Any
-    ) -> Callable[Rest, R]: ...
-
-
-@overload
-def jit(f: Callable[P, R], *, backend: Backend = None) -> JittedFunction[P, R]: ...
-@overload
-def jit(*, backend: Backend = None) -> Callable[[Callable[P, R]], JittedFunction[P, R]]: ...
-@overload
-def jit(
-    f: Function = ...,
-    *,
-    rows: Rows | None,
-    shared: int | Iterable[int] = (0,),
-    backend: Backend = None,
-) -> Any: ...
-def jit(
-    f: Function | None = None,
-    *,
-    rows: Rows | None = None,
-    shared: int | Iterable[int] = (0,),
-    backend: Backend = None,
-) -> Any:
-    """Compile `f`. The result equals that of `f`, to rounding, with IEEE 754's inf and NaN.
-
-    Floats and arrays are traced. An int, a bool or a string picks a program of its own. Branches
-    work, and a change to anything that `f` can reach is noticed. Where `f` cannot be compiled, as
-    when it reads a clock or a file, it runs as it is, with one `NotCompiledWarning`.
-
-    >>> from autograd import value_and_grad
-    >>> f = jit(value_and_grad(lambda x: x * x if x > 0 else -x))
-    >>> f(3.0), f(-2.0)
-    ((9.0, 6.0), (2.0, -1.0))
-
-    With `rows`, `f` is written for one sample. Each argument whose position is not in `shared` has
-    a leading axis of samples, and the results are summed, averaged or stacked.
-
-    >>> jit(lambda w, x: w * x, rows="sum")(2.0, [1.0, 2.0, 3.0])
-    12.0
-    """
-    if rows not in (None, "sum", "mean", "stack"):
-        raise ValueError(f"rows must be 'sum', 'mean', 'stack' or None, not {rows!r}.")
-    positions = tuple(shared) if isinstance(shared, Iterable) else (shared,)
-    if not all(isinstance(k, numbers.Integral) and k >= 0 for k in positions):
-        raise TypeError(f"shared must hold positions of arguments, such as (0, 1), not {shared!r}.")
-    tiering.chosen(backend)
-    if f is None:
-        return functools.partial(Jitted, "jit", rows=rows, shared=positions, backend=backend)
-    return Jitted("jit", f, rows, positions, backend)
-
 
 class Jitted(Wrapper):
     """What `jit` returns."""
@@ -114,6 +49,7 @@ class Jitted(Wrapper):
         super().__init__(name, f, rows, shared, backend)
         self._rows, self._shared, self._backend = rows, shared, tiering.chosen(backend)
         self._caches: dict[Any, PathCache] = {}  # one for each kind of call
+        self._new_kinds = NewKinds(MOST_CACHES)
         self._account = CostAccount(self._backend)
         self._meter = measuring.Meter()  # of the latest kind of call that has one
         self._warnings: set[str] = set()
@@ -260,7 +196,8 @@ class Jitted(Wrapper):
         if cache is not None and (not cache.paths or cache.is_current()):
             return cache
         if cache is None:
-            self._account.why_it_traces = lambda: f"the kind of its arguments {KEEPS_CHANGING}"
+            self._new_kinds.note(key, arguments)
+            self._account.why_it_traces = self._new_kinds.describe
         if not can_trace(repr(self), self._account, self._warnings):
             return None
         if cache is None:

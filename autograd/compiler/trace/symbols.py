@@ -192,7 +192,7 @@ def _refusal(reason: str, conversion: Callable[..., Any]) -> Callable[..., Any]:
 
 _NEEDS_FLOAT = (
     "it needs a real float, as math.exp and arrays of floats do "
-    "(use autograd's functions, and autograd.array)"
+    "(use autograd's or NumPy's functions, and autograd.array)"
 )
 _NEEDS_INT = "it rounds a traced number, or indexes with one (autograd.take can)"
 _NEEDS_TEXT = "it turns a traced number into text"

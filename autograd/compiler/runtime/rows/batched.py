@@ -19,7 +19,8 @@ from autograd.backward import sweep, topological_order
 from autograd.compiler.backends.jobs import Job, usual_batch
 from autograd.compiler.runtime import tiering
 from autograd.compiler.runtime.account import CostAccount
-from autograd.compiler.runtime.cache import NotCompiledWarning, Observe, Outcome, PathCache
+from autograd.compiler.runtime.cache import NotCompiledWarning, PathCache
+from autograd.compiler.runtime.recording import Observe, Outcome
 from autograd.compiler.runtime.rows.dispatch import Answer, Explore, Results, dispatch
 from autograd.compiler.runtime.rows.path import RowPath
 from autograd.compiler.runtime.rows.updates import Descent, Update

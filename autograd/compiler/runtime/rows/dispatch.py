@@ -16,7 +16,8 @@ import numpy as np
 
 from autograd.compiler.backends.jobs import Job
 from autograd.compiler.passes.fusing import Mode
-from autograd.compiler.runtime.cache import PathCache, Traceable
+from autograd.compiler.runtime.cache import PathCache
+from autograd.compiler.runtime.recording import Traceable
 from autograd.compiler.runtime.rows.path import PLAIN_ROW, RowPath
 from autograd.derivatives.trees import Numbers, shaped
 from autograd.engine.arrays import Array

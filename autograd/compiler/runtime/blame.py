@@ -1,23 +1,60 @@
-"""Which of the user's lines sends calls down new paths, so that a warning can name it."""
+"""What a warning blames for unused traces: a line that branches, or something that changes."""
 
 from __future__ import annotations
 
 import sys
 import types
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from typing import Any
 
 from autograd.compiler.program import Program
+from autograd.compiler.runtime.arguments import Arguments
 from autograd.compiler.trace.symbols import Condition, Tape
 from autograd.engine.nonfinite import is_ours
 from autograd.engine.operation import Op
 from autograd.support.origins import is_library_file
 
+NOT_FINITE = (
+    "many of its calls meet an inf, a NaN or a large int, and must run as written "
+    "(np.isnan can be compiled, where pandas' isna cannot)"
+)
 _ADVICE = (
     "Each `if` or `while` on a traced number is a branch, and so is each comparison in a sort or "
     "in Python's max and min, and each element of a mask that indexes. Write autograd's or NumPy's "
     "where, maximum, minimum, max and clip instead, and give loops a fixed length"
 )
+
+
+def changes(what: str) -> str:
+    return f"{what} changes from call to call"
+
+
+class NewKinds:
+    """The kinds of call that have come with no program. Up to `most` will all get one in time."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._seen = most, set[int]()
+        self._latest: tuple[Any, ...] = ()
+        self._reason = ""
+
+    def note(self, key: Hashable, arguments: Arguments) -> None:
+        if len(self._seen) <= self._most:
+            self._seen.add(hash(key))
+            self._reason, self._latest = _difference(arguments, self._latest), arguments.kinds
+
+    def describe(self) -> str:
+        return self._reason if len(self._seen) > self._most else ""
+
+
+def _difference(arguments: Arguments, earlier: tuple[Any, ...]) -> str:
+    for leaf, kind, other in zip(arguments.leaves, arguments.kinds, earlier, strict=False):
+        if kind != other and kind[0] == other[0] and len(earlier) == len(arguments.kinds):
+            if kind[0] == "array":
+                return changes("the shape or dtype of an array argument")
+            what = changes(f"an argument of type {type(leaf).__name__}")
+            return f"{what}, and only floats and NumPy arrays are traced"
+    return changes("the kind of its arguments")
 
 
 class LocatingTape(Tape):
