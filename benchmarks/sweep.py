@@ -144,7 +144,7 @@ def explained(n, **options):
 def set_and_marked(seed, path):
     problem = nn.exercise(2, [2, 2], seed=seed)
     problem.save(path, answers=True)
-    return repr(problem.check(db=[[1, 2], [3, 4]]))
+    return repr(problem.check(db=problem.explanation.db))
 
 
 def plotted(history):
