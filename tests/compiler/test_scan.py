@@ -1,8 +1,11 @@
 """`scan` equals the plain loop, which each test runs beside it."""
 
 import dataclasses
+import inspect
 import math
 import random
+import runpy
+import sys
 import warnings
 from unittest import mock
 
@@ -342,7 +345,7 @@ USES = """
     np.sum(ys[40:][::-1][:45] * ROWS[:45]); np.sum(ys[[1, 2], [0, 1]]); np.sum(ys[LABELS] * ROWS)
     where(ys > 0, ys, p[1]).sum(); take(ys, (4, 1))
     np.sum(np.abs(ys)[~(ys[:, 0] > 0) & (DATA > 0)]); np.sum(array(ys) ** 2)
-    np.average(ys[:, 0], weights=DATA)
+    np.average(ys[:, 0], weights=DATA); np.sin(np.r_[0, ys[:, 0]]).sum(); ys.T.ravel('K')[1]
 """
 
 
@@ -550,3 +553,130 @@ def test_the_longer_of_two_nested_scans_is_compiled():
     total.backward()
     assert w.grad == 40_000
     assert len(topological_order([total])) < 100
+
+
+def smoothed(scan, p, data):
+    return scan(lambda c, x: (c * p[:2] + x,) * 2, np.zeros(2), data)[1]
+
+
+WHOLE = """
+    np.sum(p[0] * ys) + np.sum(1 / (2 + p[1] ** ys)) + np.sum(p[2] - xs); np.linalg.norm(ys - xs)
+    [u @ v for u, v in [ys.T]][0]; ys.reshape(-1)[::3].var(); ys.max() + np.min(ys[:, 0])
+    np.sum(ys[xs > 0] ** 2); np.sum(ys[np.argsort(xs[:, 0])] * xs); np.sum(np.roll(ys, 1, 0) * xs)
+    np.sum(np.concatenate([ys[1:], xs[:1]]) * ys); np.sum(np.diff(ys, axis=0) ** 2)
+    np.sum(np.cumsum(ys, 0) * xs); np.nanmean(np.where(xs > 0, ys, np.nan))
+    np.sum(ys * np.median(xs) * xs.cumsum(0)); np.sum(ys[:, 0] * np.column_stack([xs, xs]).max(1))
+    np.sum(ys * ((ys > 0) + (xs > 0))); np.sum(ys.copy().astype(float).sum(1, keepdims=True) * xs)
+    np.sum((ys * 2).__iadd__(xs) ** 2); np.sum(np.append(ys[:, 0], p[0]) ** 2)
+"""
+
+
+@pytest.mark.parametrize("use", [x.strip() for x in WHOLE.strip().replace("\n", ";").split(";")])
+def test_long_arrays_stay_whole(use):
+    f = eval(f"lambda scan, p, xs: (lambda ys: {use})(smoothed(scan, p, xs))")
+    ours, plain = both(f)
+    fast = jit(value_and_grad(ours))
+    for p, xs in [(P, ROWS), (P * 0.9, ROWS[::-1]), (P, ROWS + 0.5)]:
+        assert_same(fast(p, xs), value_and_grad(plain)(p, xs))
+    assert len(fast.program(P, ROWS).code) < N
+    wanted = hessian(plain)(P, ROWS)
+    assert_same(hessian(ours)(P, ROWS), wanted)
+    assert_same(jvp(lambda p: grad(ours)(p, ROWS), (P,), (P,))[1], wanted @ P)
+
+
+def test_those_that_tie_for_the_largest_share_its_gradient():
+    def f(scan, p):
+        return scan(lambda c, x: (c * p[1], p[0] + (p[2] - P[2]) * x), 1.0, DATA)[1].max()
+
+    assert_same(*[value_and_grad(g)(P) for g in both(f)])
+
+
+def test_the_results_work_with_pandas():
+    series = pytest.importorskip("pandas").Series(DATA)
+
+    def f(scan, p):
+        return (series / (2 + smoothed(scan, p, ROWS)[:, 0] ** 2)).var()
+
+    assert_same(*[value_and_grad(g)(P) for g in both(f)])
+
+
+def test_jit_does_not_lose_a_write_to_its_data():
+    def f(p, data):
+        data[data > 50] = 0
+        return smoothed(scan, p, data).sum()
+
+    fast, data = jit(grad(f)), ROWS.copy()
+    with pytest.warns(NotCompiledWarning, match="argument of jit"):
+        fast(P, data)
+    data[3] = 99
+    fast(P, data)
+    assert not data[3].any()
+
+
+def test_a_step_that_writes_to_the_results_of_another_scan():
+    def f(scan, p):
+        ys = smoothed(scan, p, ROWS)
+
+        def step(c, x):
+            ys[0, 0] += x
+            return c * p[1] + x, None
+
+        return scan(step, 0.0, DATA)[0] + ys.sum()
+
+    ours, plain = both(f)
+    with pytest.warns(NotCompiledWarning, match="changes outer state"):
+        assert_same(value_and_grad(ours)(P), value_and_grad(plain)(P))
+
+
+def test_every_path_is_checked_against_the_plain_step():
+    def f(scan, p):  # in NumPy, True + True is True
+        return scan(lambda c, x: (c + p[0] * ((x > 0) + (x > 1)), None), 0.0, DATA)[0]
+
+    with warnings.catch_warnings(action="ignore"):
+        assert grad(both(f)[0])(P)[0] == np.sum(DATA > 0)
+
+
+def test_a_first_step_on_plain_numbers_does_not_hide_the_work(monkeypatch):
+    monkeypatch.setattr(looping, "SMALL_GRAPH", 3000)
+    w = Value(0.5)
+    last = scan(lambda c, x: (np.tanh(c * DATA).mean() + w, None), 0.0, DATA)[0]
+    assert len(topological_order([last])) == 3
+
+
+def test_a_carry_that_holds_one_array_twice_and_is_written_to():
+    def step(carry, x):
+        a, b = carry
+        a += x
+        return (a, a), b.sum()
+
+    data = np.tile(DATA, 20)
+    found, wanted = (f(step, (np.zeros(2), np.zeros(2)), data) for f in (scan, plain_scan))
+    assert_same(found[1], wanted[1])
+
+
+def test_a_long_scan_is_compiled_under_record(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("result = scan(lambda c, x: (c + w * x, None), 0.0, data)[0]")
+    with autograd.record():
+        names = runpy.run_path(str(script), {"scan": scan, "w": Value(2), "data": DATA})
+    assert len(topological_order([names["result"]])) == 3
+
+
+@pytest.mark.parametrize("calls", [300, 1000, 3000, 10_000])
+def test_an_interrupt_leaves_everything_usable(calls):
+    ours, plain = both(branching)
+    fast, countdown, outer = jit(grad(ours)), iter(range(calls)), sys.gettrace()
+
+    def interrupt(frame, event, argument):
+        is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR  # which may be closing
+        if next(countdown, None) is None and not is_generator:
+            raise KeyboardInterrupt
+
+    try:
+        sys.settrace(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fast(P)
+    finally:
+        sys.settrace(outer)
+    assert_same([fast(P), fast(P)], [grad(plain)(P)] * 2)
+    assert fast.program(P).calls_out()

@@ -30,6 +30,7 @@ Hook = Callable[[types.FrameType, str, Any], None]
 _IGNORED = set(
     "importlib _frozen_importlib logging warnings _py_warnings tqdm IPython ipykernel".split()
 )
+_READS_SOURCE = "autograd.stepping.sources"  # and so does this, under `record()`
 _IMPORT = importlib.import_module.__code__
 _IMPORTS_BY_NAME = "it finds a module by its name"
 _SEED = random.Random.seed.__code__
@@ -90,7 +91,7 @@ class Observer:
         code, package = frame.f_code, _package(frame)
         if code is _IMPORT and frame.f_back and _owner(frame.f_back) is trust.Owner.USER:
             self.obstacle = _IMPORTS_BY_NAME
-        if package in _IGNORED:
+        if package in _IGNORED or frame.f_globals.get("__name__") == _READS_SOURCE:
             self._ignoring = frame, "return"
             return
         if _serves_a_numerical_library(frame):

@@ -133,7 +133,7 @@ class HubSlope:
         if upstream.found is None:
             upstream.found = self.hub.across(upstream.seeds, self.is_input, self.nested)
         x = upstream.found[self.k]
-        return Terms(x.shape, [x], []) if isinstance(x, Stack) else x
+        return Terms(x.shape, [x], [], self.is_input) if isinstance(x, Stack) else x
 
 
 class Bundle(NoNumber):

@@ -30,6 +30,7 @@ class ScanJob:
         self.width = len(Typed(init, "init").flat) + sum(math.prod(x.shape[1:]) for x in self._xs)
         self._carry_form = _form(init)
         self._y_form: Form | None = None
+        self._carry, self._ys = init, list[Any]()  # of the plain loop, so far
 
     @functools.cached_property
     def stacks(self) -> list[Stack]:
@@ -51,24 +52,32 @@ class ScanJob:
         _check_form("Each step must give a y of one structure and shape", self._y_form, y)
         return carry, y
 
-    def first_step(self) -> tuple[Any, Any]:
-        leaves, structure = flatten(self.init)
-        return self._step_at(0, structure.fill(map(_writable, leaves)))
-
-    def _step_at(self, t: int, carry: Any) -> tuple[Any, Any]:
+    def step_at(self, t: int, carry: Any) -> tuple[Any, Any]:
         return self.step(carry, [x.row(t) if type(x) is Stack else row_of(x, t) for x in self._xs])
 
-    def finish(self, first: tuple[Any, Any]) -> tuple[Any, Any]:
-        """The plain loop, from the second step on."""
-        carry, y = first
-        template, rows = Typed(y, "The y of a step"), [_copied(y)]
-        for t in range(1, self.n):
-            carry, y = self._step_at(t, carry)
-            rows.append(_copied(y))
+    def advance(self) -> None:
+        """One more step of the plain loop."""
+        if not self._ys:
+            self._carry = _mapped(_writable, self.init)
+        self._carry, y = self.step_at(len(self._ys), self._carry)
+        self._ys.append(_mapped(_copied, y))
+
+    def latest(self) -> tuple[Any, Any]:
+        return _mapped(_copied, self._carry), self._ys[-1]
+
+    def finish(self) -> tuple[Any, Any]:
+        """The rest of the plain loop."""
+        while len(self._ys) < self.n:
+            self.advance()
+        template, rows = Typed(self._ys[0], "The y of a step"), [flatten(y)[0] for y in self._ys]
         columns = zip(zip(*rows, strict=True), template.places, strict=True)
-        leaves, structure = flatten(carry)
-        carry = structure.fill(float(x) if type(x) is np.float64 else x for x in leaves)
-        return carry, template.around([stacked(items) for items, place in columns if place])
+        carry = _mapped(lambda x: float(x) if type(x) is np.float64 else x, self._carry)
+        return carry, template.around([_stacked(items) for items, place in columns if place])
+
+
+def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    leaves, structure = flatten(tree)
+    return structure.fill(map(function, leaves))
 
 
 def _writable(leaf: Any) -> Any:
@@ -78,11 +87,11 @@ def _writable(leaf: Any) -> Any:
     return array(leaf) if leaf.dtype.kind == "f" and cells_expected.get() else leaf.copy()
 
 
-def _copied(y: Any) -> list[Any]:
-    return [x.copy() if isinstance(x, np.ndarray | Mask) else x for x in flatten(y)[0]]
+def _copied(leaf: Any) -> Any:
+    return leaf.copy() if isinstance(leaf, np.ndarray | Mask) else leaf
 
 
-def stacked(items: Sequence[Any]) -> Any:
+def _stacked(items: Sequence[Any]) -> Any:
     """Numbers or arrays of one shape, along a new first axis."""
     made = np.array([cells(x) if type(x) is Mask else x for x in items])
     if made.dtype == object and all(dtype_of(x) == BOOL for x in items):

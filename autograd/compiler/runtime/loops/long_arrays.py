@@ -1,32 +1,43 @@
 """`LongArray`: the per-step results of a long scan, or long data under `jit`.
 
-An object for each of 100,000 numbers would cost far more than the loop that made them. So
-arithmetic on one is only noted down, and its sum is one more loop. For anything else it turns
-into an ordinary array of ours, which is always right.
+An object for each of 100,000 numbers would cost far more than the loop that made them. So each
+operation on one goes the first of these ways that is open to it:
+
+1. With no gradient to carry, NumPy does it.
+2. A function of each element is noted in a `Recipe`, and one in `_RULES` follows its rule.
+3. The array is spread out into an ordinary one of ours, which is slow but always right.
 """
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import inspect
+import math
+import operator
+import types
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from autograd.compiler.runtime.loops.job import ScanJob, stacked
-from autograd.compiler.runtime.loops.looping import SHORT, loop
+from autograd.compiler.runtime.hosting import current_host, now
+from autograd.compiler.runtime.loops import wholesale
+from autograd.compiler.runtime.loops.looping import SHORT
+from autograd.compiler.runtime.loops.recipes import Recipe
 from autograd.compiler.runtime.loops.stacks import Stack, stack_of
+from autograd.compiler.runtime.loops.wholesale import NotWholesale
 from autograd.compiler.trace.symbols import Symbol
-from autograd.compiler.trace.typed import dtype_of
+from autograd.derivatives.linalg import root
 from autograd.derivatives.trees import flatten
+from autograd.derivatives.wrapping import Function
 from autograd.engine.hooks import Deferred
 from autograd.engine.operands import Operand
-from autograd.engine.value_array import Mask
+from autograd.engine.value_array import Mask, cells, wrapped
 
 MOST_SPREAD = 2000  # numbers with no gradient, from which plain Python beats a traced program
-_ROW_BY_ROW = np.where, np.clip, np.nan_to_num
-_KNOWN = Operand, float, int, np.generic, np.ndarray, Mask, type(None)
+_CONSTANTS = str, type, np.dtype, np.generic, types.EllipsisType, types.NoneType
 
 
 def handed_out(stack: Any) -> Any:
@@ -39,227 +50,106 @@ def handed_out(stack: Any) -> Any:
 
 
 class LongArray(Deferred, NDArrayOperatorsMixin):
-    """A stack, or a function of one row of each operand that is a `LongArray` too."""
+    __array_priority__, __pandas_priority__ = 2.0, 5000
 
-    __array_priority__ = 2.0
-
-    def __init__(self, source: Stack | Callable[..., Any], operands: Sequence[Any] = ()) -> None:
-        self._source, self._operands = source, operands
+    def __init__(self, source: Stack | Recipe) -> None:
+        self._recipe = recipe = source if isinstance(source, Recipe) else Recipe(source)
+        self.shape, self.dtype = recipe.shape, recipe.dtype
+        self.ndim, self.size = len(self.shape), math.prod(self.shape)
         self._spread: Any = None  # the ordinary array, which from then on stands for it
-        self._is_shared = False
-        if isinstance(source, Stack):
-            self.shape, self.dtype = source.shape, source.dtype
-        else:
-            self._first = source(*[x._first if type(x) is LongArray else x for x in operands])
-            length = next(len(x) for x in operands if type(x) is LongArray)
-            self.shape, self.dtype = (length, *np.shape(self._first)), dtype_of(self._first)
-        self.ndim, self.size = len(self.shape), int(np.prod(self.shape))
-
-    @functools.cached_property
-    def _first(self) -> Any:
-        """The first row, on which each new function is tried at once."""
-        return self[0]
+        self._writes: list[None] = []  # for whoever watches it
+        # Whether NumPy would show a write elsewhere too: in a view, or in an argument of `jit`.
+        numbers = getattr(source, "numbers", None)
+        self._is_shared = isinstance(numbers, Symbol) and numbers.op is None
 
     def _outer_state(self) -> list[Any]:
-        return []
-
-    # Row by row
-
-    def _parts(self) -> list[LongArray]:
-        """All that it is made from and then itself, each once and after its own operands."""
-        found: dict[int, LongArray] = {}
-        waiting = [self]
-        while waiting:
-            operands = [x for x in waiting[-1]._operands if type(x) is LongArray]
-            if new := [x for x in operands if id(x) not in found]:
-                waiting += new
-            else:
-                found.setdefault(id(waiting[-1]), waiting.pop())
-        return list(found.values())
-
-    def _by_rows(self) -> tuple[list[Stack], Callable[[Sequence[Any]], Any]]:
-        """Its stacks, and the function from a row of each to its own row."""
-        parts = self._parts()
-
-        def own_row(rows: Sequence[Any]) -> Any:
-            given, known = iter(rows), dict[int, Any]()
-            for part in parts:
-                if isinstance(part._source, Stack):
-                    known[id(part)] = next(given)
-                else:
-                    known[id(part)] = part._source(*[known.get(id(x), x) for x in part._operands])
-            return known[id(self)]
-
-        return [part._source for part in parts if isinstance(part._source, Stack)], own_row
-
-    def _rows(self, steps: Sequence[int]) -> list[Any]:
-        stacks, own_row = self._by_rows()
-        return [own_row([stack.row(t) for stack in stacks]) for t in steps]
+        return [self._writes]
 
     @property
     def stack(self) -> Stack:
-        if self._spread is not None:
-            return stack_of(self._spread)
-        if not isinstance(self._source, Stack):
-            stacks, own_row = self._by_rows()
-            ys = loop(ScanJob(lambda _, rows: (None, own_row(rows)), None, stacks, len(self)))[1]
-            self._source, self._operands = ys if type(ys) is Stack else stack_of(ys), ()
-        return self._source
+        return self._recipe.stack() if self._spread is None else stack_of(self._spread)
 
     def split(self) -> tuple[Any, Any]:
         stack = self.stack
         return stack.node, handed_out(stack.detached())
-
-    def map(self, function: Callable[..., Any], *operands: Any) -> Any:
-        """`function`, which works on each element, of these, of which this is one."""
-        operands = tuple([np.asarray(x) if type(x) is list else x for x in operands])
-        if not all(map(self._lines_up, operands)):
-            return function(*_ordinary(operands))
-        return LongArray(function, list(map(self._operand, operands)))
-
-    def _lines_up(self, x: Any) -> bool:
-        if type(x) is LongArray:
-            return x._spread is None and (x.ndim, len(x)) == (self.ndim, len(self))
-        if not isinstance(x, _KNOWN) or hasattr(x, "mask"):
-            return False
-        return np.ndim(x) < self.ndim or (np.ndim(x) == self.ndim and len(x) in (1, len(self)))  # type: ignore[arg-type]
-
-    def _operand(self, x: Any) -> Any:
-        """Copies, since the caller may write to an array before we get round to reading it."""
-        if type(x) is LongArray:
-            return x
-        if not isinstance(x, np.ndarray | Mask):
-            return x
-        if x.ndim < self.ndim or len(x) == 1:
-            return (x if x.ndim < self.ndim else x[0]).copy()
-        return LongArray(stack_of(x))
-
-    # Sums
-
-    def sum(self, axis: Any = None, **options: Any) -> Any:
-        if options or self._spread is not None or not isinstance(axis, int | None):
-            return np.sum(self.spread(), axis, **options)
-        if axis is not None and (axis := range(self.ndim)[axis]) > 0:
-            return LongArray(lambda row: np.sum(row, axis - 1), [self])
-        totals = self.stack.summed()
-        totals.dtype = np.promote_types(self.dtype, int)
-        return np.sum(totals.row(0)) if axis is None and self.ndim > 1 else totals.row(0)
-
-    def mean(self, axis: Any = None, **options: Any) -> Any:
-        if options or not isinstance(axis, int | None):
-            return np.mean(self.spread(), axis, **options)
-        return self.sum(axis) / (self.size if axis is None else self.shape[axis])
-
-    def var(self, axis: Any = None, *, ddof: float = 0, **options: Any) -> Any:
-        if options or axis not in (None, 0):
-            return np.var(self.spread(), axis, ddof=ddof, **options)
-        count = self.size if axis is None else len(self)
-        return ((self - self.mean(axis)) ** 2).sum(axis) / (count - ddof)
-
-    def std(self, *args: Any, **options: Any) -> Any:
-        return np.sqrt(self.var(*args, **options))
-
-    def _product(self, a: Any, b: Any) -> Any:
-        if np.ndim(a) == np.ndim(b) == 1 and len(a) == len(b):
-            return (a * b).sum()
-        is_matrix = a is self and self._spread is None and self.ndim == 2
-        if is_matrix and isinstance(b, np.ndarray) and b.ndim in (1, 2):
-            return LongArray(np.matmul, [self, b.copy()])
-        return NotImplemented
-
-    # NumPy's ways in
-
-    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
-        if method == "__call__" and not options:
-            if ufunc is np.matmul and (found := self._product(*inputs)) is not NotImplemented:
-                return found
-            if ufunc.signature is None and ufunc.nout == 1:
-                return self.map(ufunc, *inputs)
-        result = getattr(ufunc, method)(*_ordinary(inputs), **_ordinary(options))
-        return self if options.get("out", [None])[0] is self else result
-
-    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if function in (np.sum, np.mean, np.var, np.std) and args[0] is self and len(args) < 3:
-            return getattr(self, function.__name__)(*args[1:], **kwargs)
-        if function in (np.shape, np.ndim, np.size) and len(args) == 1 and not kwargs:
-            return getattr(self, function.__name__)
-        if (
-            function is np.dot
-            and not kwargs
-            and (found := self._product(*args)) is not NotImplemented
-        ):
-            return found
-        if (
-            function in _ROW_BY_ROW
-            and not kwargs
-            and len(args) == (1 if function is np.nan_to_num else 3)
-        ):
-            return self.map(function, *args)
-        return function(*_ordinary(args), **_ordinary(kwargs))
-
-    def __getitem__(self, index: Any) -> Any:
-        first, *rest = index if type(index) is tuple and index else (index,)
-        if self._spread is not None or not all(isinstance(x, int | slice) for x in rest):
-            return self.spread()[_ordinary(index)]
-        if isinstance(first, slice):
-            part = self._sliced(first)
-            if type(part) is LongArray and rest:
-                part = LongArray(lambda row: row[tuple(rest)], [part])
-                part._is_shared = self._is_shared = True
-                return part
-            return part[(slice(None), *rest)] if rest else part
-        if type(first) is int or isinstance(first, np.integer):
-            row = self._rows([range(len(self))[first]])[0]
-            return row[tuple(rest)] if rest else self._read_only(row)
-        is_list = type(first) is np.ndarray and first.dtype.kind in "iu" and first.ndim == 1
-        if is_list and len(first) and all(type(x) is slice for x in rest):
-            return stacked(self._rows(np.arange(len(self))[first].tolist()))[(slice(None), *rest)]
-        return self.spread()[_ordinary(index)]
-
-    def _sliced(self, rows: slice) -> Any:
-        steps = range(len(self))[rows]
-        if len(steps) == len(self) and steps.step == 1:
-            return self
-        if not steps:
-            return np.empty((0, *self.shape[1:]), self.dtype)
-        if len(steps) <= SHORT:
-            return self._read_only(stacked(self._rows(steps)))
-        part = handed_out(self.stack.sliced(rows))
-        if type(part) is LongArray:
-            part._is_shared = self._is_shared = True
-        return self._read_only(part)
-
-    def _read_only(self, part: Any) -> Any:
-        """NumPy's would be a view, and a write to either would show in both."""
-        if isinstance(part, np.ndarray):
-            part.flags.writeable, self._is_shared = False, True
-        return part
-
-    # As an ordinary array
 
     def spread(self) -> Any:
         if self._spread is None:
             stack = self.stack
             if stack.node is None and isinstance(stack.numbers, Symbol) and self.size > MOST_SPREAD:
                 stack.numbers.tape.refuse("")
-            self._spread = stack.whole()
-            if self._is_shared and isinstance(self._spread, np.ndarray):
-                self._spread.flags.writeable = False
+            self._spread = stack.at(stack.places)
+            if self._is_shared:
+                _share(self._spread)
         return self._spread
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.array(self.spread(), dtype, copy=bool(copy))
+    # The ways in
+
+    def map(self, function: Function, *operands: Any) -> Any:
+        return _apply(function, _each(function), operands, {})
+
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        if "out" in options or method == "at":
+            return _in_place(getattr(ufunc, method), inputs, options)
+        if method != "__call__":
+            return _apply(getattr(ufunc, method), None, inputs, options)
+        is_simple = ufunc.signature is None and ufunc.nout == 1
+        return _apply(ufunc, _each(ufunc) if is_simple else _RULES.get(ufunc), inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function in (np.shape, np.ndim, np.size) and len(args) == 1 and not kwargs:
+            return getattr(self, function.__name__)
+        return _apply(function, _RULES.get(function), args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"An array has no attribute {name!r}.")
-        return getattr(self.spread(), name)
+        if name == "T":
+            return self.transpose()
+        if not callable(getattr(np.ndarray, name)):
+            return getattr(self.spread(), name)
+
+        def method(array: Any, /, *args: Any, **kwargs: Any) -> Any:
+            return getattr(array, name)(*args, **kwargs)
+
+        rule = _moving(method) if name in _MOVES else _RULES.get(getattr(np, name, name))
+        return lambda *args, **kwargs: _apply(method, rule, (self, *args), kwargs)
+
+    def __getitem__(self, index: Any) -> Any:
+        if self._spread is not None or not all(map(_is_constant, flatten(index)[0])):
+            return _apply(operator.getitem, _moving(operator.getitem), (self, index), {})
+        stack = self.stack
+        places = stack.places[index]
+        is_view = np.may_share_memory(places, stack.places)
+        if places.size <= max(SHORT, min(stack.length, stack.width)):  # such as one row
+            part = stack.at(places)
+        elif is_view and stack.node is not None:
+            part = LongArray(wholesale.sliced(stack, index))
+        else:
+            part = _apply(operator.getitem, _moving(operator.getitem), (self, index), {})
+        if is_view:
+            _share(self, part)
+        return part
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.spread()[_ordinary(index)] = _ordinary(value)
+        self._writable()[_ordinary(index)] = _ordinary(value)
+
+    def _writable(self) -> Any:
+        if self._is_shared:
+            raise ValueError(
+                "This long array is read-only, since it is an argument of jit, or a slice, or has "
+                "had one taken from it. Write to a copy()."
+            )
+        self._writes.append(None)
+        return self.spread()
 
     def __iter__(self) -> Iterator[Any]:
-        yield from self.spread()
+        is_wide = len(self) <= SHORT < self.size // len(self)  # as in `x, v = ys.T`
+        yield from map(self.__getitem__, range(len(self))) if is_wide else self.spread()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        array = self.spread()
+        return np.array(array, dtype, subok=True) if copy else np.asanyarray(array, dtype)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -267,10 +157,270 @@ class LongArray(Deferred, NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(self.spread())
 
+    def __copy__(self) -> Any:
+        return self.copy()
+
     def __repr__(self) -> str:
         return f"<the results of a scan, an array of shape {self.shape}>"
+
+
+def _reflected(ufunc: np.ufunc) -> Function:
+    """NumPy would ask the `Value` on the left, which would spread the array out."""
+    return lambda self, other: self.__array_ufunc__(ufunc, "__call__", other, self)
+
+
+_NAMES = "add", "sub", "mul", "truediv", "pow"
+for _name, _ufunc in zip(
+    _NAMES, [np.add, np.subtract, np.multiply, np.divide, np.power], strict=True
+):
+    setattr(LongArray, f"__r{_name}__", _reflected(_ufunc))
+
+
+def _apply(function: Function, rule: Function | None, args: Any, kwargs: dict[str, Any]) -> Any:
+    leaves, structure = flatten((args, kwargs))
+    if _may_stay_whole(leaves):
+        with contextlib.suppress(NotWholesale):
+            if all(map(_is_data, leaves)):
+                given = structure.fill(map(_stack_if_long, leaves))
+                found = wholesale.computed(lambda args, kwargs: function(*args, **kwargs), *given)
+                return _as_arrays(found, leaves)
+            if rule and _accepts(rule, args, kwargs):
+                return rule(*args, **kwargs)
+    return function(*_ordinary(args), **_ordinary(kwargs))
+
+
+def _may_stay_whole(leaves: list[Any]) -> bool:
+    """What varies in the step of a scan must stay single numbers, for its loop to hold them."""
+    is_whole = [type(x) is LongArray and x._spread is None for x in leaves]
+    if getattr(current_host(), "longer_than", 0) < math.inf:
+        return any(is_whole)
+    return any(is_whole) and all(map(operator.or_, is_whole, map(_is_constant, leaves)))
+
+
+def _accepts(rule: Function, args: Any, kwargs: dict[str, Any]) -> bool:
+    """A rule names only the options that it knows."""
+    try:
+        inspect.signature(rule).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return "out" not in kwargs
+
+
+def _is_constant(x: Any) -> bool:
+    if type(x) is slice:
+        return all(map(_is_constant, (x.start, x.stop, x.step)))
+    if type(x) is np.ndarray:
+        return x.dtype.kind in "fiub"
+    return type(x) in (float, int, bool) or isinstance(x, _CONSTANTS)
+
+
+def _is_data(x: Any) -> bool:
+    """Whether NumPy can have it as it is, since it has no gradient."""
+    if type(x) is LongArray:
+        # Bools and ints are worked out first, so that their arithmetic is exactly NumPy's.
+        is_ready = type(x._recipe.source) is Stack or x.dtype.kind != "f"
+        return x._spread is None and is_ready and x.stack.node is None
+    return type(x) is Symbol or _is_constant(x)
+
+
+def _stack_if_long(x: Any) -> Any:
+    return x.stack if type(x) is LongArray else x
+
+
+def _as_arrays(tree: Any, operands: list[Any]) -> Any:
+    """The stacks in a result, as the user gets them. A short one is an ordinary array."""
+
+    def as_array(stack: Any) -> Any:
+        if type(stack) is not Stack:
+            return stack
+        array = stack.at(stack.places) if stack.length * stack.width <= SHORT else handed_out(stack)
+        if not now(stack.numbers).flags.writeable:
+            _share(array, *[x for x in operands if type(x) is LongArray])
+        return array
+
+    leaves, structure = flatten(tree)
+    return structure.fill(map(as_array, leaves))
+
+
+def _share(*arrays: Any) -> None:
+    """In NumPy they would be views, and a write to one would show in all. We refuse it."""
+    for x in arrays:
+        if type(x) is LongArray:
+            x._is_shared = True
+        elif isinstance(x, np.ndarray | Mask):
+            (cells(x) if type(x) is Mask else x).flags.writeable = False
 
 
 def _ordinary(tree: Any) -> Any:
     leaves, structure = flatten(tree)
     return structure.fill(x.spread() if type(x) is LongArray else x for x in leaves)
+
+
+def _in_place(function: Function, inputs: Any, options: dict[str, Any]) -> Any:
+    """`a += b` gives `a` a new recipe. Any other write is to the ordinary array."""
+    target = options.get("out", inputs)[0]
+    if type(target) is not LongArray:
+        return function(*_ordinary(inputs), **_ordinary(options))
+    if list(options) == ["out"] and len(options["out"]) == 1 and target._spread is None:
+        new = function(*inputs)
+        fits = type(new) is LongArray and (new.shape, new.dtype) == (target.shape, target.dtype)
+        if fits and not target._is_shared:
+            target._recipe = new._recipe
+            target._writes.append(None)
+            return target
+    array = target._writable()
+    result = function(*_ordinary(inputs), **_ordinary(options))
+    return target if result is array else result
+
+
+# Rules for arrays that have a gradient. Each may raise `NotWholesale`.
+
+
+def _each(function: Function) -> Function:
+    """For a function of each element."""
+
+    def rule(*given: Any) -> LongArray:
+        operands = [np.asarray(x) if type(x) in (list, tuple) else x for x in given]
+        longs = [x for x in operands if type(x) is LongArray]
+        if not longs:
+            raise NotWholesale
+        widest = max(longs, key=lambda x: (x.ndim, len(x)))
+        return LongArray(Recipe(function, [_by_rows(x, widest) for x in operands]))
+
+    return rule
+
+
+def _by_rows(x: Any, widest: LongArray) -> Any:
+    """A recipe if it has a row for each of the widest's, and otherwise what goes with every row."""
+    if x is None or isinstance(x, Operand | float | int | np.generic):
+        return x
+    is_array = isinstance(x, LongArray | np.ndarray | Mask) and not hasattr(x, "mask")
+    if not is_array or x.ndim > widest.ndim or len(widest) <= SHORT:
+        raise NotWholesale
+    if x.ndim < widest.ndim or len(x) == 1:  # a copy, since the caller may yet write to it
+        return _ordinary(x).copy() if x.ndim < widest.ndim else _ordinary(x)[0].copy()
+    if len(x) != len(widest):
+        raise NotWholesale
+    return x._recipe if type(x) is LongArray and x._spread is None else Recipe(_stack(x))
+
+
+def _stack(x: Any) -> Stack:
+    if type(x) is LongArray:
+        return x.stack
+    if not isinstance(x, np.ndarray | Mask):
+        x = wrapped(np.array(x, ndmin=1))
+    if hasattr(x, "mask") or not x.ndim or not x.size or x.dtype.kind not in "fiubO":
+        raise NotWholesale
+    return stack_of(x)
+
+
+def _moving(function: Function) -> Function:
+    """For a function that only moves about the numbers of its first argument."""
+
+    def rule(first: Any, /, *args: Any, **kwargs: Any) -> Any:
+        leaves, structure = flatten((args, kwargs))
+        others = list(map(_stack_if_long, leaves))
+        is_known = all(x.node is None if type(x) is Stack else _is_constant(x) for x in others)
+        if not is_known or "dtype" in kwargs:
+            raise NotWholesale
+        several = function in _JOINS and type(first) in (list, tuple)
+        arrays = list(first) if several else [first]
+        if not all(isinstance(x, Deferred | np.ndarray | Mask | list) for x in arrays):
+            raise NotWholesale
+
+        def move(arrays: list[Any], others: list[Any]) -> Any:
+            args, kwargs = structure.fill(others)
+            return function(arrays if several else arrays[0], *args, **kwargs)
+
+        return _as_arrays(wholesale.moved(move, list(map(_stack, arrays)), others), arrays)
+
+    return rule
+
+
+def _sum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    stack = _stack(x)
+    if stack.node is None:
+        return np.sum(handed_out(stack), axis, keepdims=keepdims)
+    shape = np.empty(stack.shape, bool).any(axis, keepdims=keepdims).shape
+    totals = wholesale.summed(stack, axis)
+    if totals.length * totals.width <= SHORT:
+        return totals.at(totals.places.reshape(shape))
+    return LongArray(totals).reshape(shape).copy()
+
+
+def _mean(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    total = _sum(x, axis, keepdims=keepdims)
+    return total / (x.size // np.size(total))
+
+
+def _var(x: Any, axis: Any = None, *, ddof: float = 0) -> Any:
+    total = np.sum((x - _mean(x, axis, keepdims=axis is not None)) ** 2, axis)
+    return total / (x.size // np.size(total) - ddof)
+
+
+def _product(a: Any, b: Any) -> Any:
+    if np.ndim(a) == 1 == np.ndim(b) and len(a) == len(b):
+        return np.sum(np.multiply(a, b))
+    if type(a) is LongArray and a.ndim == 2 and isinstance(b, np.ndarray) and b.ndim in (1, 2):
+        return LongArray(Recipe(np.matmul, [_by_rows(a, a), b.copy()]))
+    raise NotWholesale
+
+
+def _diff(x: Any, *, axis: int = -1) -> Any:
+    before = (slice(None),) * range(x.ndim)[axis]
+    if x.dtype == bool:
+        raise NotWholesale
+    return x[(*before, slice(1, None))] - x[(*before, slice(-1))]
+
+
+def _cumsum(x: Any, axis: int | None = None) -> Any:
+    stack = _stack(x if axis is not None or x.ndim == 1 else x.ravel())
+    if stack.node is None:
+        return np.cumsum(handed_out(stack), axis)
+    return LongArray(wholesale.accumulated(stack, axis or 0))
+
+
+def _extreme(function: Function, x: Any) -> Any:
+    """Those that tie share the gradient."""
+    node, numbers = x.split()
+    best = function(numbers)
+    if node is None:
+        return best
+    if best != best:
+        raise NotWholesale
+    return np.mean(x[numbers == best])
+
+
+def _without_nans(x: Any) -> Any:
+    return np.where(np.isnan(x), 0.0, x)
+
+
+def _as_floats(x: Any, dtype: Any) -> Any:
+    if dtype not in (float, np.float64):
+        raise NotWholesale
+    return x * 1.0
+
+
+_MOVES = "copy flatten ravel repeat reshape squeeze swapaxes take transpose".split()
+_JOINS = np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack
+_RULES: dict[Any, Function] = {
+    **{f: _moving(f) for f in (*_JOINS, np.expand_dims, np.flip, np.moveaxis, np.roll, np.tile)},
+    **{getattr(np, name): _moving(getattr(np, name)) for name in _MOVES if name != "flatten"},
+    **{f: functools.partial(_extreme, f) for f in (np.max, np.amax, np.min, np.amin)},
+    np.append: lambda a, b: np.concatenate([np.ravel(a), np.ravel(b)]),
+    np.where: lambda condition, a, b: _each(np.where)(condition, a, b),
+    np.clip: lambda x, low, high, /: _each(np.clip)(x, low, high),
+    np.nan_to_num: lambda x: _each(np.nan_to_num)(x),
+    getattr(np, "astype", "astype"): _as_floats,  # before NumPy 2, only a method
+    np.sum: _sum,
+    np.mean: _mean,
+    np.var: _var,
+    np.std: lambda x, axis=None, *, ddof=0: np.sqrt(_var(x, axis, ddof=ddof)),
+    np.nansum: lambda x, axis=None: np.sum(_without_nans(x), axis),
+    np.nanmean: lambda x, axis=None: np.nansum(x, axis) / np.sum(~np.isnan(x), axis),
+    np.linalg.norm: lambda x: root(np.sum(x * x)),
+    np.matmul: _product,
+    np.dot: _product,
+    np.diff: _diff,
+    np.cumsum: _cumsum,
+}

@@ -1,4 +1,4 @@
-"""Whether a scan is worth compiling, which its first step shows."""
+"""Whether a scan is worth compiling, which its first two steps show."""
 
 from __future__ import annotations
 
@@ -25,46 +25,56 @@ def loop(job: ScanJob) -> tuple[Any, Any]:
     """The last carry and the ys. A compiled loop gives those as `Stack`s."""
     host = current_host() or Host(tiering.chosen(None), longer_than=0)
     if job.n <= max(SHORT, host.longer_than):
-        return job.finish(job.first_step())
+        return job.finish()
     step = apart(WatchedStep, job.f)
-    first, result = apart(_compiled, job, step, host)
+    result = apart(_compiled, job, step, host)
     if result or job.n >= SHORT_ON_FLOATS:  # which will be compiled once its floats are traced
         host.lengths.append(job.n)
         host.overhead += SCAN_OVERHEAD
     if host.observer:
         host.observer.take_over(step.observer)
-    return result or job.finish(first)
+    return result or job.finish()
 
 
 @without_garbage_collection
-def _compiled(job: ScanJob, step: WatchedStep, host: Host) -> tuple[Any, Any]:
-    """What the first step gave, and what the whole loop does unless that is left to Python."""
+def _compiled(job: ScanJob, step: WatchedStep, host: Host) -> tuple[Any, Any] | None:
+    """What the whole loop gives, or None if that is left to Python."""
     tape = host.tape or Tape(step.watch.must_be_finite)
-    n_guards, n_symbols, since = len(tape.guards), tape.count, next(serials)
+    n_guards = len(tape.guards)
     # If the step holds a longer loop, it is better to compile that one.
     inner = Host(host.backend, host.tape, longer_than=job.n)
     inner.observer = step.observer
-    first, obstacle = step.run(inner.run, job.first_step)
-    work = next(serials) - since - 1 or tape.count - n_symbols
+
+    def try_a_step() -> tuple[int, str | None]:
+        n_symbols, since = tape.count, next(serials)
+        obstacle = step.run(inner.run, job.advance)[1]
+        return next(serials) - since - 1 or tape.count - n_symbols, obstacle
+
+    work, obstacle = try_a_step()
+    first = job.latest()
+    if not (obstacle or inner.lengths or _pays(job, work)):
+        # The carry often starts as plain numbers, on which the first step makes few nodes.
+        second_work, obstacle = try_a_step()
+        work = max(work, second_work)
     if inner.lengths or not _pays(job, work):
         host.lengths += inner.lengths
-        return first, None
+        return None
     try:
         if obstacle:
             raise NotTraceable(obstacle)
-        of_first_step = list(tape.guards)[n_guards:]
-        tracing = Tracing(job, step, first, tape, host.backend)
+        of_plain_steps = list(tape.guards)[n_guards:]
+        tracing = Tracing(job, step, first, tape, host)
         result = tracing.run(MOST_PATHS if work else MOST_PATHS_ON_FLOATS)
-        for guard in of_first_step:  # the loop does that step again, and may take any path there
+        for guard in of_plain_steps:  # the loop does those again, and may take any path there
             del tape.guards[guard]
-        return first, result
+        return result
     except NotTraceable as error:
         if work and host.tape:
             tape.refuse(f"it has a scan, and {error}")
         if work:
             host.has_plain_loop = True
             warn_not_compiled("scan", str(error), set())
-        return first, None
+        return None
 
 
 def _pays(job: ScanJob, work: int) -> bool:

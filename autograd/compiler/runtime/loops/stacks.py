@@ -22,7 +22,6 @@ from autograd.compiler.runtime.hosting import call_out, now, packed
 from autograd.compiler.trace.symbols import Symbol
 from autograd.compiler.trace.typed import FLOAT, DType, dtype_of, typed
 from autograd.derivatives.trees import Numbers
-from autograd.derivatives.wrapping import Function
 from autograd.engine.arrays import Array
 from autograd.engine.number_like import data_of
 from autograd.engine.operation import WideOp
@@ -69,9 +68,9 @@ class Stack:
             number: Any = self.numbers.tape.record(_cell, (self.numbers, float(k)))
         else:
             number = float(self.numbers.item(k))
-        return (
-            linked(number, [self.node], [Cell(self.shape, k)]) if self.node is not None else number
-        )
+        if self.node is None:
+            return number
+        return linked(number, [self.node], [Cell(self.shape, k, backwards=True)])
 
     def row(self, t: int) -> Any:
         """What step t has, as the user's code should see it."""
@@ -80,33 +79,17 @@ class Stack:
         cells = map(self.cell, range(t * self.width, (t + 1) * self.width))
         return typed(list(cells), self.shape[1:] or None, self.dtype)
 
-    def whole(self) -> Any:
-        """As an ordinary array."""
-        return typed(list(map(self.cell, range(self.length * self.width))), self.shape, self.dtype)
+    def at(self, places: Any) -> Any:
+        """An ordinary array of the numbers at these places, or one number."""
+        cells = map(self.cell, np.ravel(places).tolist())
+        return typed(list(cells), np.shape(places) or None, self.dtype)
+
+    @functools.cached_property
+    def places(self) -> Any:
+        return np.arange(self.length * self.width).reshape(self.shape)
 
     def row_now(self, t: int) -> list[float]:
         return [float(x) for x in np.ravel(now(self.numbers)[t]).tolist()]
-
-    def sliced(self, rows: slice) -> Stack:
-        length, width = self.length, self.width
-
-        def padded(array: Array) -> Array:
-            whole = np.zeros((length, width))
-            whole[rows] = array.reshape(len(array), width)
-            return whole
-
-        return Shortening(length, len(range(length)[rows]), lambda x: x[rows], padded).of(self)
-
-    def summed(self) -> Stack:
-        """The sum of the rows, as a stack of one."""
-        length = self.length
-
-        @np.errstate(all="ignore")
-        def added(array: Array) -> Array:
-            total: Array = array.sum(0, float, keepdims=True)
-            return total
-
-        return Shortening(length, 1, added, lambda x: x.repeat(length, 0)).of(self)
 
 
 def row_of(array: Any, t: int) -> Any:
@@ -134,13 +117,10 @@ def _from_cells(shape: tuple[int, ...], dtype: DType, cells: Iterable[tuple[int,
         return np.bincount(index, amounts, size).reshape(shape)
 
     array = call_out("stack", scatter, packed(list(map(data_of, numbers))))
-    edges = [(x, Cell(shape, k)) for k, x in zip(places, numbers, strict=True) if _is_node(x)]
+    pairs = zip(places, numbers, strict=True)
+    edges = [(x, Cell(shape, k, backwards=False)) for k, x in pairs if isinstance(x, Value)]
     node = linked(0.0, *zip(*edges, strict=True)) if edges else None
     return Stack(array, shape, dtype, node)
-
-
-def _is_node(x: Any) -> bool:
-    return isinstance(x, Value)
 
 
 class NoNumber:
@@ -154,12 +134,19 @@ class NoNumber:
 
 
 class Terms(NoNumber):
-    """The gradient of a stack: a sum of whole stacks, and of single numbers at their places."""
+    """The gradient of a stack: a sum of whole stacks, and of single numbers at their places.
+
+    It knows which way the sweep is going, since a slope between two stacks cannot tell.
+    """
 
     def __init__(
-        self, shape: tuple[int, ...], stacks: list[Stack], cells: list[tuple[int, Any]]
+        self,
+        shape: tuple[int, ...],
+        stacks: list[Stack],
+        cells: list[tuple[int, Any]],
+        backwards: bool,
     ) -> None:
-        self.shape, self._stacks, self._cells = shape, stacks, cells
+        self.shape, self._stacks, self._cells, self.backwards = shape, stacks, cells, backwards
 
     def __iadd__(self, other: Terms) -> Terms:
         self._stacks += other._stacks
@@ -174,36 +161,16 @@ class Terms(NoNumber):
 
 
 class Cell:
-    """The slope between a stack and its k-th number."""
+    """The slope between a stack and its k-th number. `backwards` is the way to the stack."""
 
-    __slots__ = ("k", "shape")
+    __slots__ = ("backwards", "k", "shape")
 
-    def __init__(self, shape: tuple[int, ...], k: int) -> None:
-        self.shape, self.k = shape, k
+    def __init__(self, shape: tuple[int, ...], k: int, backwards: bool) -> None:
+        self.shape, self.k, self.backwards = shape, k, backwards
 
     def __rmul__(self, upstream: Any) -> Any:
         if type(upstream) is not Terms:
-            return Terms(self.shape, [], [(self.k, getattr(upstream, "ungated", upstream))])
+            cell = self.k, getattr(upstream, "ungated", upstream)
+            return Terms(self.shape, [], [cell], self.backwards)
         terms = [stack.cell(self.k) for stack in upstream.stacks]
         return terms[0] if len(terms) == 1 else functions.sum(terms)
-
-
-class Shortening:
-    """A linear map from one stack to another, which is also its own slope.
-
-    The length of a gradient tells which way it goes. A slice that keeps it is its own reverse.
-    """
-
-    def __init__(self, long: int, short: int, down: Function, up: Function) -> None:
-        self.long, self.short, self.down, self.up = long, short, down, up
-
-    def of(self, stack: Stack) -> Stack:
-        is_long = stack.length == self.long
-        function, length = (self.down, self.short) if is_long else (self.up, self.long)
-        numbers = call_out("shorten" if is_long else "lengthen", function, stack.numbers)
-        node = None if stack.node is None else linked(stack.node.data, [stack.node], [self])
-        return Stack(numbers, (length, *stack.shape[1:]), stack.dtype, node)
-
-    def __rmul__(self, upstream: Terms) -> Terms:
-        stacks = list(map(self.of, upstream.stacks))
-        return Terms(stacks[0].shape, stacks, [])

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,9 +30,9 @@ from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
 from autograd.compiler.trace.symbols import NotTraceable, Tape
 from autograd.compiler.trace.typed import DType, Typed, typed
-from autograd.derivatives.call import Variable
-from autograd.derivatives.trees import Shape
+from autograd.derivatives.trees import Shape, flatten
 from autograd.engine.number_like import data_of
+from autograd.engine.value_array import cells, each, wrapped
 from autograd.value import Value, serials
 
 T = TypeVar("T")
@@ -64,12 +64,9 @@ class WatchedStep:
 class Tracing:
     """`first` is what the first step gave, as a new carry and a y."""
 
-    def __init__(
-        self, job: ScanJob, step: WatchedStep, first: Any, tape: Tape, backend: str | None
-    ) -> None:
-        self.job, self.step, self.tape, self.backend = job, step, tape, backend
+    def __init__(self, job: ScanJob, step: WatchedStep, first: Any, tape: Tape, host: Host) -> None:
+        self.job, self.step, self.first, self.tape, self.host = job, step, first, tape, host
         self.carry, self.y = Typed(job.init, "init"), Typed(first[1], "The y of a step")
-        self.expected = [*Typed(first[0], "The carry").flat, *self.y.flat]
         self._widen(first)
 
     def run(self, most_paths: int) -> tuple[Any, Any]:
@@ -82,7 +79,7 @@ class Tracing:
                 paths, stuck = [], start
                 continue
             paths.append(path)
-            body = LoopBody(self.tape, self.backend, paths)
+            body = LoopBody(self.tape, self.host.backend, paths)
             try:
                 carry, ys = hub.run(body, self.carry.flat, job.stacks, job.n)
             except Stuck as again:
@@ -118,12 +115,24 @@ class Tracing:
                 raise NotTraceable(tape.obstacle or reason) from None
             if tape.obstacle or not tape.repeatable:
                 raise NotTraceable(tape.obstacle or "its step meets an inf, a NaN or a large int")
-        if path and stuck.step == 0:
-            found = chain(path.new_carry, *path.ys)
-            ours, plain = ([now(data_of(x)) for x in each] for each in (found, self.expected))
+        # Under `jit`, the plain run that came before this trace has checked the later paths.
+        if path and (stuck.step == 0 or not self.host.tape):
+            found, expected = chain(path.new_carry, *path.ys), Typed(self._plainly(stuck), "").flat
+            ours, plain = ([now(data_of(x)) for x in each] for each in (found, expected))
             if not agree(ours, plain, 1e-6, tape):
                 raise NotTraceable("its step gave another result on stand-ins for its numbers")
         return path and path._replace(guards=list(guards))
+
+    def _plainly(self, stuck: Stuck) -> Any:
+        """That step on real numbers, of the kinds that the first step gave."""
+        if stuck.step == 0:
+            return self.first
+        leaves, structure = flatten(self.carry.retyped(stuck.carry))
+        carry = structure.fill(map(_of_its_kind, leaves, flatten(self.first[0])[0]))
+        try:
+            return Host().run(self.job.step_at, stuck.step, carry)
+        except Exception as error:
+            raise NotTraceable(f"step {stuck.step} raises {type(error).__name__}") from None
 
     def _path(self, stuck: Stuck, tape: Tape) -> StepPath | None:
         job, since = self.job, next(serials)
@@ -139,20 +148,20 @@ class Tracing:
         new, y = Typed(result[0], "The carry"), Typed(result[1], "The y of a step")
         values = [x for x in (*new.flat, *y.flat) if isinstance(x, Value)]
         order = topological_order(values, since)
+        if _overlap(result[0]) and any(map(_was_written, carry)):
+            tape.refuse("its step writes to its carry, which holds one array twice")
         if any(type(x.operation) is InScan and x.serial > since for x in order):
             tape.refuse("its step reads the results of another scan (pass them as xs)")
-        inputs = list(chain(*[cells for cells, _ in carry]))
+        inputs = list(chain(*[numbers for numbers, _ in carry]))
         ys = [y.flat[at] for at in y.slices]
-        return StepPath(inputs, [cells for cells, _ in xs], new.flat, ys, [], since)
+        return StepPath(inputs, [numbers for numbers, _ in xs], new.flat, ys, [], since)
 
     def _leaf(
         self, numbers: Sequence[float], shape: Shape, dtype: DType, may_move: bool
     ) -> tuple[list[Any], Any]:
         """Placeholders, and the number or array that they make."""
-        cells = placeholders(self.tape, numbers, as_values=False)
-        if dtype.kind == "f" and may_move:
-            cells = list(map(Variable, cells))
-        return cells, typed(cells, shape, dtype)
+        made = placeholders(self.tape, numbers, as_values=may_move and dtype.kind == "f")
+        return made, typed(made, shape, dtype)
 
     def _widen(self, result: Any) -> bool:
         """Give the carry and y dtypes that can hold this result. Says whether the carry's grew."""
@@ -160,3 +169,22 @@ class Tracing:
         for ours, tree in zip((self.carry, self.y), result, strict=True):
             ours.dtypes = list(map(np.promote_types, ours.dtypes, Typed(tree, ours.name).dtypes))
         return self.carry.dtypes != before
+
+
+def _of_its_kind(leaf: Any, example: Any) -> Any:
+    if type(leaf) is float and isinstance(example, Value | np.floating):
+        return Value(leaf) if isinstance(example, Value) else np.float64(leaf)
+    is_floats = isinstance(leaf, np.ndarray) and leaf.dtype.kind == "f"
+    return wrapped(each(Value, leaf)) if is_floats and cells(example).dtype == object else leaf
+
+
+def _overlap(tree: Any) -> bool:
+    arrays = [cells(x) for x in flatten(tree)[0] if isinstance(x, np.ndarray)]
+    return any(np.shares_memory(a, b) for a, b in combinations(arrays, 2))
+
+
+def _was_written(made: tuple[list[Any], Any]) -> bool:
+    numbers, leaf = made
+    return [x.id for x in map(data_of, numbers)] != [
+        getattr(data_of(x), "id", None) for x in cells(leaf).flat
+    ]
