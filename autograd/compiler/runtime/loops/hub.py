@@ -62,14 +62,15 @@ class Hub:
         self.closed_over = list(dict.fromkeys(older))
         self.inputs = [*init, *self.closed_over, *xs]
         self.moving = self._moving(body.paths, nodes)
-        if any(map(_has_node, self.inputs)):
+        has_gradient = any(map(_has_node, self.inputs))
+        if has_gradient:  # so keep the carry of each step, as one more y
             paths = [path._replace(ys=[*path.ys, path.carry]) for path in body.paths]
             body = LoopBody(body.tape, body.backend, paths)
         self.body = body
         carry, ys = body.run(init, xs, n, backwards)
         widths = map(len, body.paths[0].ys)
         self.results = [*carry, *[Stack(y, (n, w)) for y, w in zip(ys, widths, strict=True)]]
-        if any(map(_has_node, self.inputs)):
+        if has_gradient:
             self._hang_results()
 
     def _moving(self, paths: Sequence[StepPath], nodes: list[list[Value]]) -> set[Value]:
@@ -98,7 +99,7 @@ class Hub:
         is_nan = any(type(x.data) is float and math.isnan(x.data) for x in parents)
         node = self._node(math.nan if is_nan else float(self.n), parents, places, is_input=True)
         for k, result in enumerate(self.results):
-            if not any(self._moves(x) for p in self.body.paths for x in _results_of(p)[k]):
+            if not any(self.moves(x) for p in self.body.paths for x in _results_of(p)[k]):
                 continue
             if isinstance(result, Stack):
                 result.node = self._node(node.data, [node], [k], is_input=False)
@@ -110,7 +111,7 @@ class Hub:
         as_values = [HubSlope(self, k, is_input, nested=True) for k in places]
         return new_node(data, tuple(parents), tuple(plain), InScan(as_values))
 
-    def _moves(self, x: Any) -> bool:
+    def moves(self, x: Any) -> bool:
         return isinstance(x, Value) and x in self.moving
 
     def across(self, seeds: dict[int, Any], backwards: bool, nested: bool) -> dict[int, Any]:
@@ -153,30 +154,39 @@ class DerivedLoop:
 
     Its carry holds a derivative for each moving number of the hub's carry, and one for each
     closed-over `Value`. Going backwards those add up over the steps, and going forwards they stay.
+    Its xs are the hub's carries, the hub's xs, and the seeds that are stacks.
+
+    An int k is a place among the hub's inputs or its results. Both start with the carry.
     """
 
     def __init__(self, hub: Hub, seeds: dict[int, Any], backwards: bool, nested: bool) -> None:
         self.hub, self.backwards, self.nested = hub, backwards, nested
         paths = hub.body.paths
-        self.carried = [k for k in range(hub.n_carry) if hub._moves(paths[0].carry[k])]
         wide = sorted(k for k, seed in seeds.items() if type(seed) is Terms)
-        self.seeds = [(k, stack) for k in wide for stack in seeds[k].stacks]
-        given = [*seeds.values(), *[stack for _, stack in self.seeds]]
+        self.seed_stacks = [(k, stack) for k in wide for stack in seeds[k].stacks]
+        given = [*seeds.values(), *[stack for _, stack in self.seed_stacks]]
         self.as_values = nested or any(map(_has_node, given))
-        is_usual = backwards and not self.as_values
-        self.lookups = Lookups(paths, hub.nodes) if is_usual else Lookups([], [])
+        is_first_gradient = backwards and not self.as_values
+        self.lookups = Lookups(paths, hub.nodes) if is_first_gradient else Lookups([], [])
+
         self.places = {x: k for k, x in enumerate(hub.closed_over, hub.n_carry)}
-        self.closed = [k for x, k in self.places.items() if x not in self.lookups.only_in_tables]
-        self.init = [seeds.get(k, 0.0) for k in self.carried]
-        self.init += [0.0 if backwards else seeds.get(k, 0.0) for k in self.closed]
-        other_side = hub.inputs if backwards else hub.results
-        self.wanted = [k for k, x in enumerate(other_side) if type(x) is Stack and _has_node(x)]
+        self.carried = carried = [k for k in range(hub.n_carry) if hub.moves(paths[0].carry[k])]
+        closed = [k for x, k in self.places.items() if x not in self.lookups.only_in_tables]
+        self.init = [seeds.get(k, 0.0) for k in carried]
+        self.init += [0.0 if backwards else seeds.get(k, 0.0) for k in closed]
+        # The single numbers at which the sweep of a step starts, and those at which it ends.
+        inputs = [*carried, *closed]
+        self.seeded, self.sought = (carried, inputs) if backwards else (inputs, carried)
+        far_side = hub.inputs if backwards else hub.results
+        self.sought_stacks = [
+            k for k, x in enumerate(far_side) if type(x) is Stack and _has_node(x)
+        ]
 
     @without_garbage_collection
     def run(self, gated: bool) -> dict[int, Any]:
         hub, old = self.hub, self.hub.body
         kept = [x if self.nested else x.detached() for x in (hub.results[-1], *hub.xs)]
-        xs = [*kept, *[stack for _, stack in self.seeds]]
+        xs = [*kept, *[stack for _, stack in self.seed_stacks]]
         with _deriving:
             old.tape.thread = threading.get_ident()
             paths = [self._path(path, gated) for path in old.paths]
@@ -188,8 +198,8 @@ class DerivedLoop:
                 "In a long scan, the derivative of a primitive branches or gives NaN. "
                 "Write its partials with `where`, or use a plain loop."
             ) from None
-        places = [*self.carried, *self.closed] if self.backwards else self.carried
-        found = dict(zip(places, carry, strict=False)) | dict(zip(self.wanted, ys, strict=False))
+        found = dict(zip(self.sought, carry, strict=False))
+        found |= zip(self.sought_stacks, ys, strict=False)
         for x, amount in self.lookups.added_up(*ys[-2:]):
             k = self.places[x]
             found[k] = found[k] + amount if k in found else amount
@@ -197,22 +207,22 @@ class DerivedLoop:
 
     def _path(self, old: StepPath, gated: bool) -> StepPath:
         hub, tape, n = self.hub, self.hub.body.tape, len(self.carried)
-        widths = [len(self.init), *[x.width for _, x in self.seeds]]
+        widths = [len(self.init), *[x.width for _, x in self.seed_stacks]]
         carry, *rows = (placeholders(tape, [1.0] * w, as_values=self.as_values) for w in widths)
         inputs = [*[[x] for x in (*old.carry, *hub.closed_over)], *old.xs]
-        sources, targets = (_results_of(old), inputs)[:: 1 if self.backwards else -1]
+        results = _results_of(old)
+        sources, targets = (results, inputs) if self.backwards else (inputs, results)
 
-        seeded = [*self.carried] if self.backwards else [*self.carried, *self.closed]
-        pairs = [(sources[k][0], seed) for k, seed in zip(seeded, carry, strict=False)]
-        for (k, _), row in zip(self.seeds, rows, strict=True):
+        pairs = [(sources[k][0], seed) for k, seed in zip(self.seeded, carry, strict=False)]
+        for (k, _), row in zip(self.seed_stacks, rows, strict=True):
             pairs += zip(sources[k], row, strict=True)
-        sought = [*self.carried, *self.closed] if self.backwards else self.carried
+        sought = [targets[k] for k in (*self.sought, *self.sought_stacks)]
         with guards_of_its_own(tape) as guards:
-            seeds = [(x, self._gate(x, d) if gated else d) for x, d in pairs if hub._moves(x)]
-            found = iter(self._swept(old, seeds, [targets[k] for k in (*sought, *self.wanted)]))
+            seeds = [(x, self._gate(x, d) if gated else d) for x, d in pairs if hub.moves(x)]
+            found = iter(self._swept(old, seeds, sought))
             new_carry = [next(found) for _ in self.carried]
             new_carry += [total + next(found) if self.backwards else total for total in carry[n:]]
-            ys = [[next(found) for _ in targets[k]] for k in self.wanted]
+            ys = [[next(found) for _ in targets[k]] for k in self.sought_stacks]
             ys += self.lookups.rows(list(found))
         # The first loop got through every step, so one that fits no other path is the last one's.
         tests = {} if old is hub.body.paths[-1] else dict.fromkeys(old.guards)
@@ -233,10 +243,10 @@ class DerivedLoop:
         if not self.backwards:
             return Graph(ends, starts, path.since, self.nested).across(seeds, backwards=False)
         ends += self.lookups.starts
-        graph = Graph(starts, list(filter(self.hub._moves, ends)), path.since, self.nested)
+        graph = Graph(starts, list(filter(self.hub.moves, ends)), path.since, self.nested)
         graph.order = [node for node in graph.order if node not in self.lookups.starts]
         found = iter(graph.across(seeds, backwards=True))
-        return [next(found) if self.hub._moves(x) else 0.0 for x in ends]
+        return [next(found) if self.hub.moves(x) else 0.0 for x in ends]
 
 
 def _results_of(path: StepPath) -> list[list[Any]]:
