@@ -61,7 +61,7 @@ def computed(function: Function, *args: Any) -> Any:
         return [0.0, *[np.zeros(shape, int) if shape else 0.0 for shape in shapes]]
 
     if any(isinstance(x, Symbol) for x in operands):
-        traced = call_out(getattr(function, "__name__", "numpy"), checked, *operands)
+        traced = call_out("numpy", checked, *operands)
         traced.tape.require(item(traced, 0) == 1)
         results = [item(traced, 1 + k) for k in range(len(results))]
     parts = zip(results, shapes, dtypes, strict=True)
