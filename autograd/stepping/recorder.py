@@ -10,7 +10,6 @@ from __future__ import annotations
 import bisect
 import contextlib
 import dis
-import functools
 import sys
 import threading
 import types
@@ -76,9 +75,8 @@ class UserFrame(NamedTuple):
 class Recorder(threading.local):
     def __init__(self) -> None:
         self.stack: list[UserFrame] = []
-        self._sites: dict[tuple[int, int], tuple[Source, tuple[str, ...], types.CodeType]] = {}
         self._latest: dict[str, object] = {}  # what each variable held when we last looked
-        self._lines: dict[int, list[str]] = {}
+        self._codes: dict[int, UserCode] = {}
 
     def __next__(self) -> int:
         serial, frames = next(_COUNTER), _users_frames(sys._getframe(1))
@@ -118,15 +116,30 @@ class Recorder(threading.local):
             self.stack.append(self._call(each, outer[-MOST_CALLERS:]))
 
     def _call(self, frame: types.FrameType, callers: tuple[Source, ...]) -> UserFrame:
-        code = frame.f_code  # we keep it, so that its id stays its own
-        key = id(code), frame.f_lasti
-        if key not in self._sites:
-            if id(code) not in self._lines:
-                self._lines[id(code)] = lines_of(frame)
-            source = source_at(frame, self._lines[id(code)])
-            self._sites[key] = source, _targets(code, frame.f_lasti), code
-        source, targets, _ = self._sites[key]
-        return UserFrame(frame, source, targets, callers)
+        code = self._codes.get(id(frame.f_code))  # to hash it would take as long as it is
+        if code is None:
+            code = self._codes[id(frame.f_code)] = UserCode(frame)
+        return UserFrame(frame, *code.site(frame), callers)
+
+
+class UserCode:
+    """A function or a script, read once."""
+
+    def __init__(self, frame: types.FrameType) -> None:
+        self.code, self.lines = frame.f_code, lines_of(frame)  # while we keep it, its id is its own
+        self.positions = list(self.code.co_positions())
+        self.steps = [x for x in dis.get_instructions(self.code) if x.opname != "EXTENDED_ARG"]
+        self.loop_variables = _loop_variables(self.steps)
+        self._sites: dict[int, tuple[Source, tuple[str, ...]]] = {}
+
+    def site(self, frame: types.FrameType) -> tuple[Source, tuple[str, ...]]:
+        """The expression that the frame is working out, and the variables that will get it."""
+        offset = frame.f_lasti
+        if offset not in self._sites:
+            names = [x for x in _targets(self.steps, offset) if x not in self.loop_variables]
+            source = source_at(frame, self.lines, self.positions[offset // 2])
+            self._sites[offset] = source, tuple(names)
+        return self._sites[offset]
 
 
 def _users_frames(frame: types.FrameType | None) -> Iterator[types.FrameType]:
@@ -138,10 +151,9 @@ def _users_frames(frame: types.FrameType | None) -> Iterator[types.FrameType]:
         frame = frame.f_back
 
 
-def _targets(code: types.CodeType, offset: int) -> tuple[str, ...]:
+def _targets(steps: list[dis.Instruction], offset: int) -> list[str]:
     """What the code assigns next, as z or self.z. We look inside, so a wrong one is harmless."""
     names: list[str] = []
-    steps = _instructions(code)
     for k in range(bisect.bisect(steps, offset, key=lambda step: step.offset), len(steps)):
         before, step = steps[k - 1], steps[k]
         if step.opname.startswith(("STORE_FAST", "STORE_NAME", "STORE_DEREF")):
@@ -150,7 +162,7 @@ def _targets(code: types.CodeType, offset: int) -> tuple[str, ...]:
             names += [f"{holder}.{step.argval}" for holder in _names_in(before)[-1:]]
         elif step.opname == "RETURN_VALUE" or (names and not step.opname.startswith(_AMONG_STORES)):
             break
-    return tuple(name for name in names if name.strip("_") and name not in _loop_variables(code))
+    return [name for name in names if name.strip("_")]
 
 
 def _names_in(step: dis.Instruction) -> list[str]:
@@ -158,19 +170,13 @@ def _names_in(step: dis.Instruction) -> list[str]:
     return list(step.argval) if isinstance(step.argval, tuple) else [step.argval]
 
 
-@functools.lru_cache
-def _loop_variables(code: types.CodeType) -> set[str]:
+def _loop_variables(steps: list[dis.Instruction]) -> set[str]:
     """The p of `for p in w` only visits nodes that were made elsewhere."""
     names, in_a_header = set[str](), False
-    for step in _instructions(code):
+    for step in steps:
         kind = step.opname
         if in_a_header and kind.startswith("STORE"):
             names.update(_names_in(step)[: 1 if "LOAD" in kind else 2])
         goes_on = in_a_header and kind.startswith(("STORE", "UNPACK")) and "LOAD" not in kind
         in_a_header = kind == "FOR_ITER" or goes_on
     return names
-
-
-@functools.lru_cache
-def _instructions(code: types.CodeType) -> list[dis.Instruction]:
-    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]

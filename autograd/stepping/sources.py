@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import functools
-import itertools
 import linecache
 import os
 import re
@@ -85,11 +84,10 @@ def source_of(node: Value) -> Source | None:
     return None if stamp is None else stamp.source
 
 
-def source_at(frame: types.FrameType, lines: list[str]) -> Source:
+def source_at(frame: types.FrameType, lines: list[str], position: tuple[int | None, ...]) -> Source:
     """The expression that a frame is working out."""
     code = frame.f_code
-    positions = itertools.islice(code.co_positions(), frame.f_lasti // 2, None)
-    first, last, start, end = next(positions)
+    first, last, start, end = position
     text, column = "", 0
     if first and last and start is not None and end is not None and last <= len(lines):
         span = [line.encode() for line in lines[first - 1 : last]]  # columns count bytes
