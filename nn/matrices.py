@@ -45,7 +45,8 @@ def checked_arrays(
         if matrices[k].shape[1] != len(matrices[k - 1]):
             raise ValueError(
                 f"weights[{k}] has {matrices[k].shape[1]} columns, but the layer before it has "
-                f"{len(matrices[k - 1])} neurons. Each matrix is outputs × inputs."
+                f"{len(matrices[k - 1])} neurons. Each matrix is outputs × inputs, so if your "
+                "code has X @ W, pass W.T."
             )
     if biases is None:
         return matrices, None

@@ -134,7 +134,7 @@ class Call:
         since = next(serials)
         try:
             result = self.arguments.passed_to(f, inputs, kwargs)
-        except (TypeError, ValueError, AttributeError, NotImplementedError) as error:
+        except Exception as error:
             advise(error)
             raise
         if has_aux:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from autograd.algorithms.on_arrays import from_algorithm
 from autograd.engine.hooks import Deferred
-from autograd.engine.value_array import cells, each, wrapped
+from autograd.engine.value_array import along, cells, each, wrapped
 
 if TYPE_CHECKING:
     from autograd.engine.operation import Op
@@ -78,7 +78,11 @@ def elementwise(op: Op, operands: Sequence[Any]) -> Any:
             return x.map(op, *operands)
     arrays = list(map(cells, operands))
     if any(array.dtype == object for array in arrays):
-        return wrapped(each(op, *arrays))
+        if len(arrays) < 32 or any(hasattr(x, "mask") for x in arrays):
+            return wrapped(each(op, *arrays))
+        # A sum may have more operands than a ufunc can take.
+        shape = np.broadcast_shapes(*{array.shape for array in arrays})
+        return along(lambda terms: op(*terms), [np.broadcast_to(x, shape) for x in arrays], 0)
     out = np.empty(np.broadcast_shapes(*(array.shape for array in arrays)))
     with np.errstate(all="ignore"):
         (ufunc_of(op) or looped(op))(*(np.asarray(array, float) for array in arrays), out)

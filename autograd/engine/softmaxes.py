@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.number_like import data_of
-from autograd.engine.value_array import cells, each, wrapped
+from autograd.engine.value_array import array, cells, each, wrapped
 
 
 def _shifted(xs: Any, axis: Any) -> tuple[Any, Any]:
-    x = wrapped(cells(xs))
+    x = array(xs) if type(xs) is list else wrapped(cells(xs))
+    if x.dtype.kind not in "biufO":
+        raise TypeError(f"The array must hold real numbers, not {x.dtype.name}.")
     top = np.max(wrapped(each(data_of, x)) if x.dtype == object else x * 1.0, axis, keepdims=True)
     shift = np.where(np.isfinite(top), top, 0.0)
     return x - shift, shift

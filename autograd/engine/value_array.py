@@ -34,7 +34,12 @@ def array(x: Any) -> NDArray[Any]:
     >>> grad(lambda t: np.exp(array([0.0, t])).sum())(0.0)
     1.0
     """
-    given = cells(x)
+    try:
+        given = cells(x)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        raise ValueError(f"An array needs rows of one length, unlike {describe(x)}.") from None
     items = np.ravel(given).tolist()
     numbers = list(map(as_number, items))
     for item, number in zip(items, numbers, strict=True):

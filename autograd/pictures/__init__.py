@@ -20,9 +20,10 @@ What every view shares, that of `nn` too:
 
 - `canvas.py`     parts at fixed places, which `frames.py` uncovers step by step
 - `picture.py`    `Picture`: saving and showing
-- `deck.py`       frames as slides, in a PDF
+- `deck.py`       frames as slides in a PDF, with `close_ups.py` where they would be too small
+- `arguments.py`  the checks of what `draw` is given
 - `markup.py`     colours, and text that stays text
-- `rendering.py`  Graphviz, in a child process
+- `rendering.py`  Graphviz, in the child process of `layout_process.py`
 - `player.py`     the page, from the files in `page/`, with the source lines of `listing.py`
 """
 

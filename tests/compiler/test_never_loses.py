@@ -207,6 +207,16 @@ def test_calls_stop_trying_paths_that_keep_failing(monkeypatch):
     assert len(looks) < 1000
 
 
+def test_heavy_calls_are_compiled_soon_after_light_ones_have_run_up_a_debt(tapes):
+    fast = jit(lambda x, n: sum(sin(x + k) for k in range(n)))
+    fast(1.0, 1)
+    fast._account.balance = -2e7  # as a million calls that are quicker than their checks leave it
+    fast(1.0, 1)
+    for _ in range(3 * jitted.LONGEST_REST):
+        fast(1.0, 200)
+    assert len(tapes()) == 2
+
+
 @quietly
 def test_rows_stop_trying_paths_that_keep_failing(monkeypatch):
     fast, tries = jit(median, rows="stack", shared=()), spy(monkeypatch, RowPath, "run")

@@ -264,3 +264,10 @@ def test_a_tuple_that_reads_both_ways_is_refused():
     X, y = zip(([1.0, 2.0], 1.0), ([3.0, 4.0], 10.0), strict=True)
     with pytest.raises(ValueError, match="could hold 2 samples or 2 columns"):
         jit(lambda x, y: x[0] * y, rows="sum", shared=())(X, y)
+
+
+@pytest.mark.parametrize("rows", ["stack", "sum"])
+def test_a_function_of_rows_inside_another(rows):
+    squares, X = jit(lambda y: y * y, rows=rows, shared=()), np.arange(6.0).reshape(3, 2)
+    found = jit(lambda x: squares(x), rows="stack", shared=())(X)
+    assert found.tolist() == (X * X if rows == "stack" else (X * X).sum(1)).tolist()

@@ -48,11 +48,6 @@ GAPS = np.where(RNG.random(N) < 0.2, np.nan, DATA)
 P = np.array([0.3, 0.6, -0.4])
 
 
-@pytest.fixture(params=["numpy", "native"])
-def backend(request, monkeypatch):
-    monkeypatch.setenv("STEPGRAD_BACKEND", request.param)
-
-
 @pytest.fixture(autouse=True)
 def compile_short_loops_too(monkeypatch):
     monkeypatch.setattr(looping, "SMALL_GRAPH", 0)
@@ -564,6 +559,8 @@ WHOLE = """
     [u @ v for u, v in [ys.T]][0]; ys.reshape(-1)[::3].var(); ys.max() + np.min(ys[:, 0])
     np.sum(ys[xs > 0] ** 2); np.sum(ys[np.argsort(xs[:, 0])] * xs); np.sum(np.roll(ys, 1, 0) * xs)
     np.sum(np.concatenate([ys[1:], xs[:1]]) * ys); np.sum(np.diff(ys, axis=0) ** 2)
+    np.sum(p[:2] * ys); np.maximum(p[0], ys).sum(); np.sum(np.vstack([p[:2], ys[:-1]]) * ys)
+    np.sum(np.concatenate([xs[:1], ys[:-1]]) * ys); np.sum(np.where(xs > 0, p[0], ys))
     np.sum(np.cumsum(ys, 0) * xs); np.nanmean(np.where(xs > 0, ys, np.nan))
     np.sum(ys * np.median(xs) * xs.cumsum(0)); np.sum(ys[:, 0] * np.column_stack([xs, xs]).max(1))
     np.sum(ys * ((ys > 0) + (xs > 0))); np.sum(ys.copy().astype(float).sum(1, keepdims=True) * xs)
@@ -597,7 +594,11 @@ def test_the_results_work_with_pandas():
     def f(scan, p):
         return (series / (2 + smoothed(scan, p, ROWS)[:, 0] ** 2)).var()
 
-    assert_same(*[value_and_grad(g)(P) for g in both(f)])
+    ours, plain = both(f)
+    assert_same(value_and_grad(ours)(P), value_and_grad(plain)(P))
+    fast = jit(grad(ours))
+    assert_same([fast(P * 0.9), fast(P)][1], grad(plain)(P))
+    assert fast.program(P).calls_out()
 
 
 def test_jit_does_not_lose_a_write_to_its_data():

@@ -259,6 +259,7 @@ def adds(x):
     ("f", "advice"),
     [
         (lambda x: stats.norm.logpdf(x).sum(), r"scipy\.stats cannot.*autograd\.log_ndtr"),
+        (lambda x: optimize.brentq(lambda t: t * t - x[0], 0, 5), r"This part of SciPy cannot"),
         (lambda x: stats.poisson.logpmf(2, x[0]), r"scipy\.stats cannot.*autograd\.lgamma"),
         (special.logsumexp, r"autograd\.logsumexp"),
         (lambda x: linalg.solve(np.diag(x), x), r"np\.linalg"),
@@ -274,7 +275,7 @@ def adds(x):
     ],
 )
 def test_what_cannot_work_says_what_to_write(f, advice):
-    with pytest.raises((TypeError, ValueError, AttributeError), match=advice):
+    with pytest.raises((TypeError, ValueError, AttributeError, SystemError), match=advice):
         grad(f)(np.array([0.5, 1.5]))
 
 
@@ -338,3 +339,8 @@ def test_softmax_of_a_matrix_needs_an_axis():
     assert autograd.logsumexp(np.zeros((2, 2))) == math.log(4)
     with pytest.raises(TypeError, match="axis=-1"):
         autograd.softmax(np.zeros((2, 2)))
+
+
+def test_our_own_mean_takes_any_number_of_rows():
+    slopes = grad(lambda x: autograd.mean(x) @ [1, 2])(np.ones((120, 2)))
+    np.testing.assert_allclose(slopes, np.tile([1 / 120, 2 / 120], (120, 1)))

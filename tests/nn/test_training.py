@@ -435,6 +435,19 @@ def test_squashing_twice_is_refused():
         nn.fit(nn.MLP(4, [3], output_activation="sigmoid"), X, LABELS, nn.cross_entropy)
 
 
+def test_a_dead_relu_is_not_taken_for_a_missing_parameter():
+    class Noisy(nn.Module):
+        layer = None
+
+        def __call__(self, x):
+            return self.layer(x) * np.random.default_rng().random()
+
+    model = Noisy()
+    model.layer = nn.MLP.from_arrays([[[-1, -1]]], [[0]], output_activation="relu")
+    with pytest.warns(NotCompiledWarning):
+        assert nn.fit(model, np.ones((4, 2)), np.ones(4), nn.mse, epochs=1).loss == [1]
+
+
 def test_an_optimiser_for_another_model_is_refused():
     with pytest.raises(ValueError, match="does not depend on the parameters"):
         nn.fit(small(), X, REALS, nn.mse, optimizer=adam(small()))

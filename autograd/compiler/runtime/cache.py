@@ -18,7 +18,6 @@ from autograd.compiler.runtime import blame, measuring
 from autograd.compiler.runtime.account import CostAccount
 from autograd.compiler.runtime.hosting import Host
 from autograd.compiler.runtime.recording import Outcome, Traceable, record_program
-from autograd.compiler.runtime.recording import agree as agree
 from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
 from autograd.compiler.trace.symbols import NotTraceable, Tape

@@ -34,6 +34,7 @@ CALLS_ALIKE = 8
 # Rough nanoseconds for a call, and for each leaf of its arguments: in an entry, and without one.
 ENTRY_CALL, ENTRY_LEAF, GENERAL_CALL, GENERAL_LEAF = 200, 30, 10e3, 700
 AFTER_A_REST = ALLOWANCE / 40  # the balance with which we try again
+LONGEST_REST = 5000  # calls, after which we look again, in case they have become heavier
 SLOW_CHECK = 5e3  # of outer state, which is then worth a warning
 
 
@@ -78,7 +79,7 @@ class Jitted(Wrapper):
         known = cache or self._caches.get(arguments.key)
         self._meter = known.meter if known else self._meter
         if account.balance < 0:
-            return self._rest(cache, arguments)
+            return self._rest(cache, arguments, known.meter if known else measuring.Meter())
         account.pay(GENERAL_CALL + GENERAL_LEAF * len(arguments.leaves))
         quick = cache and cache.entry
         if quick and quick is not self.__call__:
@@ -95,9 +96,9 @@ class Jitted(Wrapper):
         self.__call__ = cache.entry or self._call
         return result
 
-    def _rest(self, cache: PathCache | None, arguments: Arguments) -> Any:
+    def _rest(self, cache: PathCache | None, arguments: Arguments, meter: measuring.Meter) -> Any:
         """Hand calls straight to `f`, with no checks at all, until they have paid off the debt."""
-        f, account, meter = self.__wrapped__, self._account, self._meter
+        f, account = self.__wrapped__, self._account
         call = functools.partial(f, *arguments.args, **arguments.kwargs)
         # It may do much that no trace shows, and then compiling has been a gain after all.
         result = meter.count_lines(call) if meter.lines is None else call()
@@ -109,6 +110,7 @@ class Jitted(Wrapper):
                 advice = "Choose a backend to compile it all the same"
                 warn_not_compiled(repr(self), f"{reason}. {advice}", self._warnings)
         n_calls = math.ceil((AFTER_A_REST - account.balance) / (MARGIN * meter.plain()))
+        n_calls = min(n_calls, LONGEST_REST)
         account.ran_plainly(meter.plain(), n_calls)
         calls = itertools.repeat(None, n_calls - 2)  # besides this one and the last
 

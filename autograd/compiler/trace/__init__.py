@@ -5,7 +5,7 @@
 - `gates.py`     gradients that flow on some calls only
 - `tables.py`    lookups with an index that differs from call to call
 - `arrays.py`    indexing with a traced number or a mask
-- `integers.py`  ints and bools, which a program holds as floats
+- `integers.py`  ints and bools, which a program holds as floats, and `typed.py` trees of them
 
 A program is right only while all that the function read stays as it was:
 

@@ -141,7 +141,12 @@ class Tape:
 
     def require_all_finite(self, first: int) -> None:
         """Let the program apply only where no number from this id on is an inf or a NaN."""
-        results = [x for x in self.known.values() if x.op and x.id >= first]
+        # Outside the step of a scan, the program does not have the numbers from inside it.
+        hidden = set() if self.splits_on_index else set(self._unknown)
+        for k, (_, operands) in self.code.items():
+            if not hidden.isdisjoint(operands):
+                hidden.add(k)
+        results = [x for x in self.known.values() if x.op and x.id >= first and x.id not in hidden]
         read = chain(self._inputs[first:], results, *[x.operands for x in results])
         symbols = {x.id: x for x in read if isinstance(x, Symbol) and x.op not in COMPARISONS}
         numbers = [x for x in symbols.values() if type(x.number) is float]  # and no tables

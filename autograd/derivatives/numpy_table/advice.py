@@ -26,6 +26,7 @@ _BY_MODULE = {
     "numpy.ma": "A masked array cannot do this on Values. Use np.where, or index with its mask.",
     "pandas": "pandas cannot do this on Values. Use NumPy's functions on autograd.array(column).",
 }
+_FROM_OBJECTS = TypeError, ValueError, AttributeError, NotImplementedError, SystemError
 _BY_MESSAGE = {
     "'complex'": "A Value is a real number. Keep the real and imaginary parts as two of them.",
     "object_'> not inexact": "Values are in float64, so write np.finfo(float).",
@@ -39,6 +40,8 @@ _FOR_A_PLAIN_ARRAY = (
 
 def advise(error: Exception) -> None:
     """Add a note to an error that a function of `Value`s has raised, if we know its cause."""
+    if not isinstance(error, _FROM_OBJECTS) and type(error).__name__ != "DataError":  # pandas'
+        return
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     modules = [f"{frame.f_globals.get('__name__')}." for frame in frames]
     notes = [

@@ -16,7 +16,7 @@ from autograd.derivatives import linalg
 from autograd.derivatives.numpy_table import formulas, ordering, selecting
 from autograd.derivatives.numpy_table.advice import no_rule
 from autograd.derivatives.wrapping import Function
-from autograd.engine.hooks import SeenByNumPy
+from autograd.engine.hooks import Deferred, SeenByNumPy
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import Operand
 from autograd.engine.value_array import Mask, ValueArray, each, holds_operands, wrapped
@@ -25,6 +25,8 @@ from autograd.engine.value_array import Mask, ValueArray, each, holds_operands, 
 def call_function(function: Function, types: Sequence[type], args: Any, kwargs: Any) -> Any:
     if not all(issubclass(kind, np.ndarray | SeenByNumPy) for kind in types):
         return NotImplemented
+    if any(issubclass(kind, Deferred) for kind in types):
+        return NotImplemented  # it is asked next, and may not need a node for each number
     if kwargs.get("dtype") is not None and np.dtype(kwargs["dtype"]).kind == "f":
         kwargs = {**kwargs, "dtype": object}  # as in np.zeros_like(x, dtype=float)
     if function in ROUTINES:

@@ -16,7 +16,7 @@ import numpy as np
 from autograd.derivatives.numpy_table.advice import no_rule, writable
 from autograd.derivatives.numpy_table.elements import NUMBERS, ON_TRUTHS, TESTS, pick
 from autograd.derivatives.numpy_table.missing import with_plain_nan
-from autograd.engine.hooks import SeenByNumPy
+from autograd.engine.hooks import Deferred, SeenByNumPy
 from autograd.engine.number_like import data_of
 from autograd.engine.operands import Operand
 from autograd.engine.operation import Rule
@@ -66,6 +66,8 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dic
             return NUMBERS[name](*numbers) if name in NUMBERS else truths(_RULES[name](*numbers))
         if _USUAL.issuperset(map(type, inputs)):
             return _by_rule(name, method, inputs)
+    if any(isinstance(x, Deferred) for x in inputs):
+        return NotImplemented  # it is asked next, and may not need a node for each number
     if any(map(_has_its_own_way, inputs)):
         return _leave_to_others(ufunc, method, inputs, options)
     if np.dtype(options.get("dtype")).kind == "f" or name in TESTS or is_boolean(inputs[0]):

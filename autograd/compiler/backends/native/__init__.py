@@ -4,6 +4,7 @@ It holds instructions and no calculus.
 
 - `ir.py`, `module.py`                 writing LLVM's text, and turning it into a Python builtin
 - `instructions.py`, `vector_math.py`  each operation, on one number or a vector of them
+- `algorithms.py`                      the special functions
 - `calls.py`, `shortcut.py`            a function without rows
 - `steps.py`, `products.py`            the steps of a plan, as loops
 - `tables.py`                          gathers and scatters, which stay in bounds

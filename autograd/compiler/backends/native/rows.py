@@ -20,7 +20,7 @@ from autograd.compiler.passes.plan import Outer, Plan, Product
 from autograd.compiler.program import Program
 
 # Work is counted in rough nanoseconds.
-SMALLEST_CHUNK = 150_000
+SMALLEST_CHUNK = 250_000
 MOST_CHUNKS = 32
 CACHED = 32_768  # doubles, which stay in the second cache of any recent processor
 
@@ -72,7 +72,9 @@ def _work_per_row(plan: Plan) -> float:
         s.out.index.size * s.weights.shape[1] for s in plan.each if isinstance(s, Product)
     )
     outers = sum(s.out.index.size * s.left.shape[0] for s in plan.totals if isinstance(s, Outer))
-    return 0.15 * plan.sizes[True] + 0.02 * (products + outers) + 0.5
+    # A long row's numbers pass through memory, and a product's are counted with it.
+    in_memory = 0 if products else max(plan.sizes[True] - 300, 0)
+    return 0.15 * plan.sizes[True] + 0.05 * in_memory + 0.02 * (products + outers) + 0.5
 
 
 class NativeRows:

@@ -164,18 +164,6 @@ class LongArray(Deferred, NDArrayOperatorsMixin):
         return f"<the results of a scan, an array of shape {self.shape}>"
 
 
-def _reflected(ufunc: np.ufunc) -> Function:
-    """NumPy would ask the `Value` on the left, which would spread the array out."""
-    return lambda self, other: self.__array_ufunc__(ufunc, "__call__", other, self)
-
-
-_NAMES = "add", "sub", "mul", "truediv", "pow"
-for _name, _ufunc in zip(
-    _NAMES, [np.add, np.subtract, np.multiply, np.divide, np.power], strict=True
-):
-    setattr(LongArray, f"__r{_name}__", _reflected(_ufunc))
-
-
 def _apply(function: Function, rule: Function | None, args: Any, kwargs: dict[str, Any]) -> Any:
     leaves, structure = flatten((args, kwargs))
     if _may_stay_whole(leaves):

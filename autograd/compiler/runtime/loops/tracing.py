@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from autograd.backward import topological_order
-from autograd.compiler.runtime.cache import agree
 from autograd.compiler.runtime.hosting import Host, now
 from autograd.compiler.runtime.loops import hub
 from autograd.compiler.runtime.loops.body import (
@@ -26,6 +25,7 @@ from autograd.compiler.runtime.loops.body import (
 )
 from autograd.compiler.runtime.loops.job import ScanJob
 from autograd.compiler.runtime.loops.stacks import InScan, Stack
+from autograd.compiler.runtime.recording import agree
 from autograd.compiler.trace.observer import Observer
 from autograd.compiler.trace.state.watch import Watch
 from autograd.compiler.trace.symbols import NotTraceable, Tape
@@ -36,6 +36,7 @@ from autograd.engine.value_array import cells, each, wrapped
 from autograd.value import Value, serials
 
 T = TypeVar("T")
+_NOT_FINITE = "its step meets an inf, a NaN or a large int (to test for NaN, use np.isnan)"
 
 
 class WatchedStep:
@@ -114,7 +115,7 @@ class Tracing:
                 reason = f"tracing its step raised {type(error).__name__}: {str(error).rstrip('.')}"
                 raise NotTraceable(tape.obstacle or reason) from None
             if tape.obstacle or not tape.repeatable:
-                raise NotTraceable(tape.obstacle or "its step meets an inf, a NaN or a large int")
+                raise NotTraceable(tape.obstacle or _NOT_FINITE)
         # Under `jit`, the plain run that came before this trace has checked the later paths.
         if path and (stuck.step == 0 or not self.host.tape):
             found, expected = chain(path.new_carry, *path.ys), Typed(self._plainly(stuck), "").flat

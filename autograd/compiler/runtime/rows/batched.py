@@ -151,8 +151,9 @@ class Batched:
         flat, shape = output
         if self.trained is not None:
             (loss,), trained = flat, self.parameters[: self.trained]
-            grads = sweep(topological_order([loss]), {loss: 1.0}) if isinstance(loss, Value) else {}
-            self.reaches_parameters |= not grads.keys().isdisjoint(trained)
+            order = topological_order([loss]) if isinstance(loss, Value) else []
+            grads = sweep(order, {loss: 1.0}) if order else {}
+            self.reaches_parameters |= not set(order).isdisjoint(trained)  # dead ReLUs or not
             found = [grads.get(parameter, 0.0) for parameter in trained]
             flat = [*(g.ungated if type(g) is Gated else g for g in found), loss]
             shape = (len(flat),)

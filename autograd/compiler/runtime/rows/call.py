@@ -129,7 +129,7 @@ class RowCall:
             for row, result in zip(rows, map(f, *args), strict=True):
                 yield (
                     result
-                    if isinstance(result, float)
+                    if type(result) in (float, np.float64)  # a symbol would pass isinstance
                     else Numbers(result, f"The result for row {row}")
                 )
         except (TypeError, AttributeError) as error:
