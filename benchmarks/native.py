@@ -20,6 +20,7 @@ import autograd
 from autograd import grad, jit, value_and_grad
 from benchmarks import workloads
 from benchmarks.derivatives import curve_data
+from benchmarks.jobs import posterior
 from benchmarks.networks import Problem
 from benchmarks.timing import agree, compare, duration, once, race, report, report_limit
 from benchmarks.training import LARGE, SMALL
@@ -207,12 +208,27 @@ def ctrl_c():
     report_limit("from Ctrl-C to the end of fit", time.perf_counter() - sent[0], 1, "s")
 
 
+def adding_a_prior():
+    """What it costs to have a function of rows inside another."""
+
+    def misfit(w, x, y):
+        return autograd.softplus(x @ w) - y * (x @ w)
+
+    args, likelihood = posterior.data(posterior.SIZE), jit(misfit, rows="sum", backend="native")
+    both = value_and_grad(lambda w, X, y: likelihood(w, X, y) + np.sum(w**2) / 2)
+    alone = jit(value_and_grad(misfit), rows="sum", backend="native")
+    forms = {"the likelihood alone": alone, "with a prior": both, "and under jit": jit(both)}
+    times = race({name: partial(f, *args) for name, f in forms.items()})
+    print("; ".join(f"{name} {duration(seconds)}" for name, seconds in times.items()), flush=True)
+
+
 def main():
     ode()
     rosenbrock()
     greeks()
     over_rows("curve_error")
     over_rows("student_likelihood")
+    adding_a_prior()
     training()
     paying_for_itself()
     ctrl_c()

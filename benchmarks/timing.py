@@ -59,7 +59,8 @@ def agree(results: dict[str, Any], *, tolerance: float = 1e-9) -> None:
 
 
 def _flat(result: Any) -> Any:
-    return np.hstack(result) if isinstance(result, tuple) else np.asarray(result, float).ravel()
+    parts = result if isinstance(result, tuple) else [result]
+    return np.hstack([np.asarray(part, float).ravel() for part in parts])
 
 
 def compare(
