@@ -63,7 +63,8 @@ def overlap(a, b):
 
 def faults(found, root, style):
     """Each label that is crossed, or is not much nearer to its own wire than to any other."""
-    wires = {id: points_along(numbers) for id, numbers in found["wires"]}
+    # An edge that is not picked has a plain twin, in the very same place, for the earlier frames.
+    wires = {id: points_along(xs) for id, xs in found["wires"] if not id.endswith("-plain")}
     ids = {node: f"n{k}" for k, node in enumerate(autograd.Backprop(root).nodes)}
     parents = [x for node in ids for x in Counter(ids[x] for x in node.parents).elements()]
     source = {f"e{k}": x for k, x in enumerate(parents)} | {f"{ids[root]}-out": ids[root]}

@@ -121,7 +121,7 @@ def test_the_same_graph_gives_the_same_bytes_in_any_process():
 
 def test_the_demo_makes_every_image_of_the_manual(tmp_path):
     subprocess.run([sys.executable, ROOT / "demos" / "pictures.py", tmp_path], check=True)
-    images = set(os.listdir(ROOT / "docs" / "images")) - {"slide.png"}  # a page of a deck
+    images = set(os.listdir(ROOT / "docs" / "images")) - {"slide.png", "player.png"}  # screenshots
     assert set(os.listdir(tmp_path)) == images
 
 
