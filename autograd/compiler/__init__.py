@@ -7,8 +7,8 @@ It knows no calculus. Derivatives come from running the ordinary engine on symbo
 2. `passes/`    from a wide `Program` to a `Plan` of steps on whole arrays
 3. `backends/`  from either to Python, NumPy calls or machine code
 
-`runtime/` drives them, for `jit`, `scan` and `nn`. All of them may write Python with `generated.py`,
-and `cpython.py` is the one place that reads the interpreter's memory.
+`runtime/` drives them, for `jit`, `scan` and `nn`. Any of them may write Python with
+`generated.py`, and `cpython.py` is the one place that reads the interpreter's memory.
 """
 
 from autograd.compiler.program import Program
