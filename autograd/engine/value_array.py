@@ -79,6 +79,10 @@ class ValueArray(SeenByNumPy, np.ndarray[Any, Any]):  # type: ignore[misc]
     )
     round, std, take = map(_as_function, "round std take".split())
 
+    # Cells are real. Recent NumPy would ask each through a ufunc of its own, even in `np.var`.
+    real = property(lambda self: self)
+    imag = property(lambda self: np.zeros(self.shape))
+
     def __setitem__(self, index: Any, value: Any) -> None:
         np.ndarray.__setitem__(self, index, as_stored(value))
 

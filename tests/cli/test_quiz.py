@@ -1,5 +1,6 @@
 import contextlib
 import io
+import sys
 from unittest import mock
 
 import pytest
@@ -65,7 +66,11 @@ def test_a_miss_names_the_slip_and_a_second_one_shows_the_step():
         ("3, 4", "comma"),
         ("3 + 4 == 7", "one = sign"),
         ("(" * 300 + "7" + ")" * 300, "too deeply"),
-        ("-" * 4000 + "7", "too deeply"),
+        pytest.param(
+            "-" * 4000 + "7",
+            "too deeply",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 14), reason="Python can read it"),
+        ),
         ("1,000", "two ways"),
         ("9^9^9^9", "finite"),
         ("1/0", "finite"),

@@ -29,7 +29,10 @@ _BY_MODULE = {
 _FROM_OBJECTS = TypeError, ValueError, AttributeError, NotImplementedError, SystemError
 _BY_MESSAGE = {
     "'complex'": "A Value is a real number. Keep the real and imaginary parts as two of them.",
-    "object_'> not inexact": "Values are in float64, so write np.finfo(float).",
+    **dict.fromkeys(
+        ["object_'> not inexact", "('O') not compatible with finfo"],  # NumPy changed its words
+        "Values are in float64, so write np.finfo(float).",
+    ),
 }
 _SIGNS_OF_A_PLAIN_ARRAY = "ufunc", "dtype('O')", "'float' object has no", "'Value' object has no"
 _FOR_A_PLAIN_ARRAY = (
