@@ -15,6 +15,7 @@ from pytest import approx
 import autograd
 import nn
 from autograd import grad, jit
+from autograd.compiler.backends.jobs import Job
 
 pytest.importorskip("llvmlite", minversion="0.45")
 from autograd.compiler.backends.native import module, rows, steps
@@ -184,3 +185,12 @@ def test_calls_leak_no_references():
             fast(x)
         assert (sys.getrefcount(x), sys.getrefcount(k)) == counts
         assert sys.getallocatedblocks() < blocks + 500
+
+
+def test_rows_may_be_picked_by_narrow_ints():
+    fast = jit(lambda w, x: w * x, rows="sum", backend="native")
+    column = np.arange(10.0)
+    fast(2.0, column)
+    (path,) = next(iter(fast._caches.values())).paths
+    job = Job(np.array([2.0]), [column[:, None]], np.array([7, 2, 5], np.int32))
+    assert path.run(job, 8).totals.tolist() == [2 * (7 + 2 + 5)]

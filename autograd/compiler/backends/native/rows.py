@@ -18,6 +18,7 @@ from autograd.compiler.backends.native.steps import Loops, NativeWorkspace
 from autograd.compiler.backends.numpy.steps import Pool
 from autograd.compiler.passes.plan import Outer, Plan, Product
 from autograd.compiler.program import Program
+from autograd.engine.arrays import Array
 
 # Work is counted in rough nanoseconds.
 SMALLEST_CHUNK = 250_000
@@ -67,6 +68,11 @@ def _block_size(plan: Plan, batch: int, lanes: int) -> int:
     return round_up(vectors, width) * lanes
 
 
+def _as_int64(order: Array) -> Array:
+    """Machine code reads 64 bits, but on Windows the ints of NumPy 1 have 32."""
+    return np.ascontiguousarray(order, np.int64)
+
+
 def _work_per_row(plan: Plan) -> float:
     products = sum(
         s.out.index.size * s.weights.shape[1] for s in plan.each if isinstance(s, Product)
@@ -106,12 +112,13 @@ class NativeRows:
         n_chunks = math.ceil(size / chunk)
         totals = np.empty((n_chunks, plan.n_outputs)) if job.stacked is None else None
         failed = np.zeros(size, bool) if plan.failed else None
+        order = None if job.order is None else _as_int64(job.order)
 
         def share(first: int, last: int) -> int:
             with self.workspaces.take() as space:
                 space.shared[: plan.n_inputs] = job.shared
                 out = job.stacked if totals is None else totals[first:]
-                buffers = space.memory, space.callback, job.order, out, failed, *job.columns
+                buffers = space.memory, space.callback, order, out, failed, *job.columns
                 return int(self._run(*buffers, first * chunk, min(last * chunk, size), chunk))
 
         if n_chunks == 1:
@@ -132,7 +139,7 @@ class NativeRows:
         """Many steps of training in one call. It leaves a batch that threads can share to `run`."""
         if self._chunk(batches.size) < batches.size:
             return 0
-        buffers = space.memory, space.callback, batches.order, batches.losses, None
+        buffers = space.memory, space.callback, _as_int64(batches.order), batches.losses, None
         numbers = len(batches.order), batches.size, batches.taken, batches.lr
         return self._descent(batches.rule)(*buffers, *batches.columns, *numbers, *batches.memory)
 
