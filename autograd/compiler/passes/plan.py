@@ -309,7 +309,7 @@ class Plan:
         for vector, rows in by_vector.items():
             rows.sort()
             addresses = np.array(self._addresses(vector))
-            matrix = np.array([weights for weights, _ in rows])
+            matrix = np.array([weights for weights, _ in rows], np.intp)
             order = np.argsort(matrix[0], kind="stable")
             key = matrix.shape, matrix[:, order].tobytes()
             by_matrix[key].append((addresses[order].tolist(), [k for _, k in rows]))

@@ -118,8 +118,9 @@ class Compiled:
         owned = contextlib.ExitStack()
         weakref.finalize(self, owned.close).atexit = False
         context = owned.enter_context(llvm.create_context())  # a shared one would only ever grow
+        processor = host()  # which also sets LLVM up
         machine = llvm.Target.from_default_triple().create_target_machine(
-            *host(), opt=2 if optimise else 1, jit=True
+            *processor, opt=2 if optimise else 1, jit=True
         )
         empty = owned.enter_context(_parsed("", context, machine))
         self._engine = owned.enter_context(llvm.create_mcjit_compiler(empty, machine))
