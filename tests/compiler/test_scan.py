@@ -301,7 +301,11 @@ def test_results_with_no_gradient_are_plain_and_keep_their_types(backend):
     w = Value(3)
     (t, c), (times, signs, doubles) = scan(step, (0, 0.0), DATA)
     assert (type(t), t, type(c)) == (int, N, Value)
-    for found, wanted in [(times, np.arange(N)), (signs, DATA > 0), (doubles, 2 * DATA)]:
+    for found, wanted in [
+        (times, np.arange(N, dtype=np.int64)),
+        (signs, DATA > 0),
+        (doubles, 2 * DATA),
+    ]:
         np.testing.assert_array_equal(found, wanted, strict=True)
 
 

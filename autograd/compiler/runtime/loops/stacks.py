@@ -97,7 +97,7 @@ def row_of(array: Any, t: int) -> Any:
     row = array[t]
     if type(array) is np.ndarray and array.dtype.kind == "f":
         return row.astype(float)
-    return int(row) if type(row) is np.int64 else row.copy() if array.ndim > 1 else row
+    return int(row) if type(row) in (np.int64, np.int_) else row.copy() if array.ndim > 1 else row
 
 
 def stack_of(array: Any) -> Stack:
