@@ -6,4 +6,5 @@
 - `origins.py`    whether code is the user's or a library's
 - `lazy.py`       a package's names that load on first use
 - `collector.py`  a pause for the garbage collector
+- `reaching.py`   a search along the edges of any graph
 """

@@ -7,11 +7,11 @@ sum, and the logarithm and the divisions, which take most of the time, can wait 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 
 from autograd.compiler.backends.native.instructions import apply, has_instructions
 from autograd.compiler.backends.native.ir import Reg
 from autograd.compiler.program import Program
+from autograd.support.reaching import reached
 
 _QUICK = set("add sub mul neg abs sum dot where gated_mul less at_most equal unequal".split())
 
@@ -31,7 +31,7 @@ class Stride:
         self._cycles: dict[int, list[int]] = {}
         for k in range(n_carry):
             if k not in self._cycles:
-                cycle = sorted(_reached(k, reads) & _reached(k, readers))
+                cycle = sorted(reached([k], reads) & reached([k], readers))
                 self._cycles |= dict.fromkeys(cycle, cycle)
 
     def pays(self) -> bool:
@@ -72,11 +72,3 @@ class Stride:
             now = {k: read(outputs[k]).number() for k in carried}
         fn = self._carry[0].fn
         self._vectors |= {k: fn.vector([step[k] for step in steps]) for k in cycle}
-
-
-def _reached(start: int, edges: Mapping[int, Sequence[int]]) -> set[int]:
-    seen, found = {start}, [start]
-    for k in found:
-        found += [j for j in set(edges.get(k, ())) if j not in seen]
-        seen.update(edges.get(k, ()))
-    return seen

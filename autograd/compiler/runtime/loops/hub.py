@@ -34,6 +34,7 @@ from autograd.derivatives.graph import Graph
 from autograd.engine.consumers import consumers_in
 from autograd.engine.number_like import data_of
 from autograd.support.collector import without_garbage_collection
+from autograd.support.reaching import reached
 from autograd.value import Value, new_node
 
 _deriving = threading.RLock()  # a tape serves one thread at a time
@@ -85,12 +86,7 @@ class Hub:
                 feeds[k] += filter(_has_node, [before])
                 feeds[after if _has_node(after) else None].append(k)
             found += filter(_has_node, chain(*compress(path.xs, map(_has_node, self.xs))))
-        seen = set(found)
-        for x in found:
-            new = [y for y in feeds.get(x, ()) if y not in seen]
-            seen.update(new)
-            found += new
-        return {x for x in found if isinstance(x, Value)}
+        return {x for x in reached(found, feeds) if isinstance(x, Value)}
 
     def _hang_results(self) -> None:
         places = [k for k, x in enumerate(self.inputs) if _has_node(x)]
